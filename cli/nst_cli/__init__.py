@@ -1,0 +1,1 @@
+"""The commands: nst, nst-batch and nst-watch."""

@@ -1,0 +1,129 @@
+"""Painting many files at once, with a progress bar and a summary."""
+
+import errno
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from threading import Event
+
+from nst import Monitor, NstError, Painter, Progress, Settings, devices
+from nst_cli.commands.app import FAILED, INTERRUPTED
+from nst_cli.pipeline.job import Outcome, Pipeline, Task
+from nst_cli.pipeline.ledger import Ledger
+from nst_cli.pipeline.plan import NOT_A_PICTURE, plan
+from nst_cli.terminal import ShowProgress, counted, progress_bar, say, say_json, warn
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+def paint_all(
+    inputs: list[Path], output: Path, settings: Settings, *, overwrite: bool, dry_run: bool, as_json: bool
+) -> int:
+    """Run a batch and return its exit status."""
+    started, painter, tally = time.monotonic(), Painter(settings), Counter[str]()
+    if not dry_run:
+        with progress_bar("Loading the style") as show:
+            painter.prepare(Monitor(lambda progress: show(progress.fraction, progress.seconds_left)))
+
+    with Ledger(create=not dry_run) as ledger:
+        tasks, others = plan(inputs, output, settings.format, ledger)
+        replaceable = _spares_inputs(tasks, painter) if overwrite else None
+        pipeline = Pipeline(painter, ledger, replaceable, dry_run=dry_run)
+        try:
+            if not dry_run:
+                ledger.sweep()
+            with progress_bar("Painting") as show:
+                for outcomes in (others, _outcomes(tasks, pipeline, show)):
+                    for outcome in outcomes:
+                        tally[outcome.status] += 1
+                        report(outcome, as_json=as_json)
+        except KeyboardInterrupt:
+            warn(f"Stopped. {_summary(tally, started)} Run it again to go on.")
+            return INTERRUPTED
+        except sqlite3.Error as error:
+            raise NstError(f"The ledger cannot be written ({error}). Run it again to go on.") from error
+    (warn if as_json else say)(_summary(tally, started))
+    return FAILED if tally["failed"] else 0
+
+
+def report(outcome: Outcome, *, as_json: bool) -> None:
+    if as_json:
+        say_json(outcome.record())
+    elif outcome.status in ("painted", "planned") and outcome.output:
+        shown = outcome.output.relative_to(Path.cwd()) if outcome.output.is_relative_to(Path.cwd()) else outcome.output
+        say(f"{outcome.source} -> {shown}")
+    elif outcome.message not in (None, NOT_A_PICTURE):
+        warn(f"{outcome.source}: {outcome.status}: {outcome.message}")
+
+
+def side_by_side(settings: Settings) -> int:
+    """How many files to have under way, so that reading, painting and writing overlap."""
+    cores = settings.threads or devices.cores()
+    return 1 if cores == 1 else min(cores // 3 + 2, 6)
+
+
+def _outcomes(tasks: list[Task], pipeline: Pipeline, show: ShowProgress) -> Iterator[Outcome]:
+    cancel, meter = Event(), _Meter(len(tasks), show)
+
+    def work(task: Task) -> Outcome:
+        try:
+            return pipeline.run(task, Monitor(lambda progress: meter.advance(task, progress), cancel))
+        except OSError as error:
+            if error.errno in DISK_FULL:
+                raise NstError(f"The disk of {task.folder} is full. Make room and run it again.") from error
+            return Outcome(task.source, "failed", message=f"its result cannot be written ({error})")
+
+    with ThreadPoolExecutor(side_by_side(pipeline.painter.settings)) as pool:
+        try:
+            futures = {pool.submit(work, task): task for task in tasks}
+            for future in as_completed(futures):
+                meter.complete(futures[future], future.result())
+                yield future.result()
+        finally:
+            cancel.set()
+            pool.shutdown(cancel_futures=True)
+
+
+class _Meter:
+    """The share done and the time left. Files done in an earlier run do not set the pace."""
+
+    def __init__(self, total: int, show: ShowProgress) -> None:
+        self._total, self._show, self._began = total, show, time.monotonic()
+        self._running: dict[Task, float] = {}
+        self._complete = self._painted = 0
+
+    def advance(self, task: Task, progress: Progress) -> None:
+        self._running[task] = progress.fraction
+        partial = sum(list(self._running.values()))
+        done, seconds = self._complete + partial, None
+        if self._painted:
+            seconds = (time.monotonic() - self._began) / (self._painted + partial) * (self._total - done)
+        elif progress.seconds_left and progress.fraction < 1:
+            seconds = progress.seconds_left / (1 - progress.fraction) * (self._total - done)
+        self._show(done / self._total, seconds, f"{self._complete} of {self._total}")
+
+    def complete(self, task: Task, outcome: Outcome) -> None:
+        self._complete += 1
+        self._painted += outcome.status == "painted"
+        self.advance(task, Progress(0))
+        del self._running[task]
+
+
+def _spares_inputs(tasks: list[Task], painter: Painter) -> Callable[[Path], bool]:
+    """Even --overwrite never replaces a file that the batch reads."""
+    sources = [task.source for task in tasks] + [style.source for style in painter.styles]
+    inputs = [os.stat(path) for path in sources + painter.settings.masks if os.path.exists(path)]
+    identities = {(each.st_dev, each.st_ino) for each in inputs}
+    return lambda path: path.is_file() and (path.stat().st_dev, path.stat().st_ino) not in identities
+
+
+def _summary(tally: Counter[str], started: float) -> str:
+    wording = {"planned": "to paint", "done": "already done", "skipped": "skipped", "failed": "failed"}
+    parts = [f"{tally[status]} {words}" for status, words in wording.items() if tally[status]]
+    if not tally["planned"]:
+        parts.insert(0, f"{counted(tally['painted'], 'picture')} painted in {time.monotonic() - started:.1f} s")
+    return ", ".join(parts) + "."

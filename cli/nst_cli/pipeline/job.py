@@ -1,0 +1,173 @@
+"""Painting one file."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+from threading import Lock
+from typing import Any, Literal
+
+from nst import Monitor, Painter, PictureError
+from nst.files import Photo, open_photo, paint_photo
+from nst.imaging.formats import SUFFIXES
+from nst.imaging.readers import read_bytes
+from nst_cli.pipeline import storage
+from nst_cli.pipeline.ledger import Ledger
+from nst_cli.pipeline.recipe import digest, label_of, recipe_of
+
+MAX_BASE_BYTES = 230  # Most disks allow 255 in a name; a tag and an extension follow.
+LARGE_PIXELS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """A source, and the real path of the folder for its result.
+
+    Attributes:
+        second: another source has first call on the plain name.
+    """
+
+    source: Path
+    folder: Path
+    second: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`done` means painted in an earlier run; `skipped` means not a picture that we paint."""
+
+    source: Path
+    status: Literal["painted", "done", "planned", "skipped", "failed"]
+    output: Path | None = None
+    message: str | None = None
+    seconds: float = 0
+    job: str | None = None
+    digest: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "input": self.source,
+            "output": self.output,
+            "status": self.status,
+            "message": self.message,
+            "seconds": round(self.seconds, 3),
+        }
+
+
+@dataclass
+class Pipeline:
+    """Turns tasks into outcomes, on any number of threads.
+
+    Attributes:
+        replaceable: whether an existing file may be replaced; None replaces nothing.
+        repaint_missing: paint again what was painted and is no longer there.
+        before_naming: the last check before a result appears. It raises to withhold it.
+    """
+
+    painter: Painter
+    ledger: Ledger
+    replaceable: Callable[[Path], bool] | None = None
+    repaint_missing: bool = True
+    dry_run: bool = False
+    before_naming: Callable[[Task], None] = lambda task: None
+    _heavy: Lock = field(default_factory=Lock)
+    _named: set[Path] = field(default_factory=set)
+    _naming: Lock = field(default_factory=Lock)
+
+    def __post_init__(self) -> None:
+        self.recipe, self.label = recipe_of(self.painter), label_of(self.painter)
+
+    def run(self, task: Task, monitor: Monitor) -> Outcome:
+        """A bad picture is an outcome. Trouble with the disk or the ledger is raised."""
+        started = time.monotonic()
+        try:
+            outcome = self._run(task, read_bytes(task.source), monitor)
+        except PictureError as error:
+            outcome = Outcome(task.source, "failed", message=str(error))
+        except MemoryError:
+            outcome = Outcome(task.source, "failed", message="there is not enough memory; try --max-size")
+        return replace(outcome, seconds=time.monotonic() - started)
+
+    def base(self, task: Task) -> Path:
+        """The result's path without a tag or an extension."""
+        room = MAX_BASE_BYTES - len(self.label.encode())
+        stem = task.source.stem
+        while len(os.fsencode(stem)) > room:
+            stem = stem[:-1]
+        return task.folder / f"{stem}-{self.label}"
+
+    def _run(self, task: Task, data: bytes, monitor: Monitor) -> Outcome:
+        content = digest(data)
+        job = digest(os.fsencode(f"{self.base(task)}\0{content}\0{self.recipe}"))
+        outcome = Outcome(task.source, "done", job=job, digest=content)
+        partial = task.folder / f".nst-{job[:16]}.part"
+        with nullcontext() if self.dry_run else self.ledger.claim(job, partial, monitor):
+            finished, earlier = self._earlier(job)
+            if finished and not self.replaceable and (earlier or not self.repaint_missing):
+                return replace(outcome, output=earlier)
+            photo = open_photo(data, self.painter.settings)
+            names = self._names(task, photo, digest(f"{content}{self.recipe}".encode()), earlier)
+            if self.dry_run:
+                free = next(name for name in names if not os.path.lexists(name) or self._may_replace(name))
+                return replace(outcome, status="planned", output=free)
+
+            with self._turn(photo):
+                painting = paint_photo(photo, self.painter, monitor)
+            self.before_naming(task)
+            task.folder.mkdir(parents=True, exist_ok=True)
+            storage.write_durably(partial, painting)
+            return replace(outcome, status="painted", output=self._publish(job, partial, painting, names))
+
+    def _earlier(self, job: str) -> tuple[bool, Path | None]:
+        """Whether the job was finished, and its result if that is still there."""
+        result = self.ledger.result(job)
+        if result is None:
+            return False, None
+        output = result.output if result.output and result.output.is_file() else None
+        if result.finished:
+            return True, output
+        if output and digest(output.read_bytes()) == result.fingerprint:  # Killed at the last moment.
+            if not self.dry_run:
+                self.ledger.finish(job, output, result.fingerprint)
+            return True, output
+        return False, None
+
+    def _names(self, task: Task, photo: Photo, tag: str, earlier: Path | None) -> Iterator[Path]:
+        """The names to try. The tag depends on the content and the recipe alone, so it is stable."""
+        known, own = SUFFIXES[photo.format], task.source.suffix.lower()
+        base, suffix = self.base(task), own if own in known and own != ".mpo" else known[0]
+        if earlier:
+            yield earlier
+        if not task.second:
+            yield Path(f"{base}{suffix}")
+        yield Path(f"{base}-{tag[:6]}{suffix}")
+        yield from (Path(f"{base}-{tag[:6]}-{number}{suffix}") for number in count(2))
+
+    def _publish(self, job: str, partial: Path, painting: bytes, names: Iterator[Path]) -> Path:
+        fingerprint = digest(painting)
+        with self._naming:
+            for name in names:
+                self.ledger.expect(job, name, fingerprint)
+                if storage.add_name(partial, name) or storage.holds(name, painting):
+                    break
+                if self._may_replace(name):
+                    partial.replace(name)
+                    break
+            if self.replaceable:
+                self._named.add(name)
+        storage.sync_folder(name.parent)
+        self.ledger.finish(job, name, fingerprint)
+        return name
+
+    def _may_replace(self, name: Path) -> bool:
+        return bool(self.replaceable and name not in self._named and self.replaceable(name))
+
+    def _turn(self, photo: Photo) -> AbstractContextManager[object]:
+        """Light jobs run side by side. Those that need much memory take turns."""
+        pixels = sum(frame.colour[..., 0].size for frame in photo.picture.frames)
+        imported = any(style.kind == "checkpoint" for style in self.painter.styles)
+        return self._heavy if self.painter.slow or imported or pixels > LARGE_PIXELS else nullcontext()

@@ -1,0 +1,45 @@
+"""Putting files on a disk whole, and without replacing any."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from nst import places
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    path.unlink(missing_ok=True)  # A leftover may be a second name of a finished file.
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def add_name(file: Path, name: Path) -> bool:
+    """Give a finished file a free name; False if it is taken. The old name may remain."""
+    try:
+        os.link(file, name)
+    except FileExistsError:
+        return False
+    except OSError:  # Memory cards and some shares have no links.
+        with FileLock(places.state() / "rename.lock"):
+            if os.path.lexists(name):
+                return False
+            file.rename(name)
+    return True
+
+
+def sync_folder(folder: Path) -> None:
+    """Make new names survive a power cut, on the systems that can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data

@@ -1,0 +1,20 @@
+"""The methods of painting. Adding one touches its own folder and this table."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Backend:
+    """What a method can do. Its module `nst.backends.NAME.brush` has the function `prepare`.
+
+    Attributes:
+        slow: it takes seconds to minutes, heeds `quality` and shows the picture as it grows.
+        regions: it can give each of several styles its own region in one run.
+    """
+
+    slow: bool = False
+    regions: bool = False
+
+
+BACKENDS = {"feedforward": Backend(), "gatys": Backend(slow=True, regions=True)}
+PICTURE_BACKEND = "gatys"  # For a picture as the style.

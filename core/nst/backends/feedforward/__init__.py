@@ -1,0 +1,1 @@
+"""One trained network for each style (Johnson, Alahi and Fei-Fei)."""

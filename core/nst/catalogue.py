@@ -1,0 +1,98 @@
+"""Finding styles: built in, the user's own, or any file or picture."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from nst import places, stylefile
+from nst.backends import BACKENDS, PICTURE_BACKEND
+from nst.errors import StyleError
+from nst.imaging.formats import HEADER_BYTES, RAW_SUFFIXES, format_of_suffix, identify
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    """A style, not yet loaded.
+
+    Attributes:
+        source: a path, or a picture in memory.
+        kind: built-in, own, file (a style file elsewhere), checkpoint or picture.
+        family: styles with the same one blend inside their backend; None blends with no other.
+    """
+
+    name: str
+    backend: str
+    source: Any
+    kind: str
+    family: str | None = None
+    title: str = ""
+    credit: str = ""
+
+
+def own_folder() -> Path:
+    return places.data() / "styles"
+
+
+def styles() -> list[Style]:
+    """The built-in styles, then the user's own. A damaged file is left out."""
+    found = []
+    for path, kind in _named_files().values():
+        with suppress(StyleError):
+            found.append(from_file(path, kind))
+    return found
+
+
+def find(source: Any, backend: str | None = None) -> Style:
+    """The style that a name, a path or a picture stands for. Raises StyleError."""
+    named = _named_files()
+    if isinstance(source, Style):
+        style = source
+    elif isinstance(source, str) and source in named:
+        style = from_file(*named[source])
+    elif not isinstance(source, str | os.PathLike):
+        style = Style("picture", PICTURE_BACKEND, source, "picture", "pictures")
+    elif os.path.isfile(path := Path(os.path.expanduser(source))):
+        style = from_file(path)
+    else:
+        nearest = get_close_matches(str(source).lower(), named, n=1)
+        advice = f"Did you mean {nearest[0]}?" if nearest else "`nst styles` lists the names."
+        raise StyleError(f"There is no style or file named {str(source)!r}. {advice}")
+    if backend not in (None, style.backend):
+        advice = "Use `nst train` to make an instant style of it." if style.kind == "picture" else ""
+        raise StyleError(f"{style.name} is for the {style.backend} backend, not {backend}. {advice}".strip())
+    return style
+
+
+def from_file(path: Path, kind: str = "file") -> Style:
+    try:
+        with path.open("rb") as file:
+            start = file.read(HEADER_BYTES)
+    except OSError as error:
+        raise StyleError(f"{path} cannot be read ({error.strerror}).") from error
+    if start[8:9] == b"{":  # Safetensors: a length, then JSON.
+        return _described(path, kind, stylefile.read_header(path))
+    if identify(start) or format_of_suffix(path.suffix) or path.suffix.lower() in RAW_SUFFIXES:
+        return Style(path.stem, PICTURE_BACKEND, path, "picture", "pictures", path.stem)
+    return Style(path.stem, "feedforward", path, "checkpoint", title=path.stem)
+
+
+def _described(path: Path, kind: str, header: dict[str, str]) -> Style:
+    if header.get("backend") not in BACKENDS or BACKENDS[header["backend"]].slow:
+        raise StyleError(f"{path} needs a backend that this version of nst lacks; upgrade to use it.")
+    credit = ", ".join(filter(None, (header.get("artist"), header.get("year"))))
+    title = header.get("title") or path.stem
+    return Style(path.stem, header["backend"], path, kind, header.get("family"), title, credit)
+
+
+def _named_files() -> dict[str, tuple[Path, str]]:
+    """An own style keeps its name even if a later release brings a built-in one of that name."""
+    folders = {"built-in": places.WEIGHTS / "styles", "own": own_folder()}
+    return {
+        path.stem: (path, kind)
+        for kind, folder in folders.items()
+        for path in sorted(folder.glob("[!.]*"))
+        if path.suffix != ".part" and path.is_file()
+    }

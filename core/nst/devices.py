@@ -1,0 +1,65 @@
+"""Where and in what precision to compute. PyTorch is imported only when it is needed."""
+
+import os
+import platform
+import sys
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nst.errors import SettingsError
+
+if TYPE_CHECKING:
+    import torch
+
+# Present when an NVIDIA driver is loaded: on Linux, under WSL and on Windows.
+NVIDIA_DRIVERS = ("/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1", "C:/Windows/System32/nvcuda.dll")
+
+
+def cores() -> int:
+    """The processors this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def has_nvidia_driver() -> bool:
+    return any(Path(each).exists() for each in NVIDIA_DRIVERS)
+
+
+@cache
+def resolve(name: str) -> str:
+    """The device that a `device` setting means here. Raises SettingsError if there is none."""
+    if name == "cpu" or (name == "auto" and not has_nvidia_driver()):
+        return "cpu"
+    import torch
+
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "mps":
+        present = torch.backends.mps.is_available()
+    else:
+        present = (torch.device(name).index or 0) < torch.cuda.device_count()
+    if not present:
+        raise SettingsError(f"There is no device {name} here. Use cpu, or run `nst doctor`.")
+    return name
+
+
+def torch_device(name: str, threads: int | None) -> "torch.device":
+    import torch
+
+    if threads:
+        torch.set_num_threads(threads)
+    return torch.device(resolve(name))
+
+
+def training_dtype(device: "torch.device") -> "torch.dtype":
+    """For work with gradients: bfloat16 where the hardware has it, else float32."""
+    import torch
+
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+        native = x86 and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32

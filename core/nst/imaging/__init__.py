@@ -1,0 +1,1 @@
+"""Pictures: files, colour, resampling and tiles."""

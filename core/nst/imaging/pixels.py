@@ -1,0 +1,74 @@
+"""Arrays of pixels, and their passage to and from libvips."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyvips
+from numpy.typing import DTypeLike, NDArray
+
+Samples = NDArray[Any]  # H×W×C of uint8, uint16 or float32 (0..1).
+Pixels = NDArray[Any]  # What backends paint: H×W×3 sRGB of uint8 or uint16.
+Size = tuple[int, int]  # Height, width.
+
+BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
+STRIP_PIXELS = 1 << 15
+
+pyvips.cache_set_max(0)  # Its cache would keep finished pictures alive.
+logging.getLogger("pyvips").setLevel(logging.ERROR)
+
+
+def to_vips(samples: Samples) -> Any:
+    """A view that libvips knows the colour space of."""
+    height, width, bands = samples.shape
+    memory = np.ascontiguousarray(samples).reshape(-1).data
+    image = pyvips.Image.new_from_memory(memory, width, height, bands, BAND_FORMATS[samples.dtype.name])
+    spaces = ("grey16", "rgb16") if samples.dtype == np.uint16 else ("b-w", "srgb")
+    return image.copy(interpretation=spaces[bands > 2])
+
+
+def to_array(image: Any) -> Samples:
+    dtype = next(name for name, each in BAND_FORMATS.items() if each == image.format)
+    return np.frombuffer(image.write_to_memory(), dtype).reshape(image.height, image.width, -1)
+
+
+def size_of(samples: Samples) -> Size:
+    return samples.shape[0], samples.shape[1]
+
+
+def white(dtype: DTypeLike) -> int:
+    return 1 if np.dtype(dtype).kind == "f" else int(np.iinfo(np.dtype(dtype)).max)
+
+
+def to_unit(samples: Samples) -> NDArray[np.float32]:
+    """A new array, with white at 1."""
+    unit: NDArray[np.float32] = np.divide(samples, white(samples.dtype), dtype=np.float32)
+    return unit
+
+
+def from_unit(unit: Samples, dtype: DTypeLike) -> Samples:
+    """Integers are rounded and clipped; floats keep their range."""
+    if np.dtype(dtype).kind == "f":
+        return unit.astype(dtype, copy=False)
+    levels = np.nan_to_num(unit * np.float32(white(dtype)), copy=False)
+    return np.rint(levels, out=levels).clip(0, white(dtype), out=levels).astype(dtype)
+
+
+def strips(size: Size) -> Iterator[slice]:
+    """Runs of rows small enough to be worked on in floating point within the cache."""
+    rows = max(STRIP_PIXELS // size[1], 1)
+    return (slice(top, top + rows) for top in range(0, size[0], rows))
+
+
+def with_depth(samples: Samples, dtype: DTypeLike) -> Samples:
+    if samples.dtype == dtype:
+        return samples
+    result = np.empty(samples.shape, dtype)
+    for rows in strips(size_of(samples)):
+        result[rows] = from_unit(to_unit(samples[rows]), dtype)
+    return result
+
+
+def as_rgb(colour: Samples) -> Samples:
+    return colour if colour.shape[2] == 3 else colour.repeat(3, 2)

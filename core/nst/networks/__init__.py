@@ -1,0 +1,1 @@
+"""Networks as data, and the runtimes that execute them."""

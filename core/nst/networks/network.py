@@ -1,0 +1,96 @@
+"""Running a network over a picture of any size, in bounded memory and without seams."""
+
+import numpy as np
+
+from nst import devices
+from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
+from nst.imaging.tiles import Box, crop, cut, round_up
+from nst.networks.graph import Floats, Graph, Weights, freeze
+from nst.networks.noise import noise_maps
+from nst.networks.runner import Job, Runner
+from nst.networks.sampling import sample
+from nst.progress import Monitor
+
+# Up to this many pixels a network with norms runs in one piece, with exact statistics.
+WHOLE_PIXELS = 3_200_000
+SAMPLE_PIXELS = 2_000_000
+# Tile sides in margins: the margins then cost about a sixth.
+TILE_MARGINS = 26
+# Smaller pictures are mirrored out to this, which gives the norms something to measure.
+MIN_SIDE = 16
+MAX_HALVINGS = 5
+
+
+class Network:
+    """A graph with its weights, on a device."""
+
+    def __init__(self, graph: Graph, weights: Weights, device: str, threads: int | None) -> None:
+        self._graph, self._weights = graph, weights
+        self._device, self._threads = devices.resolve(device), threads
+        self._runner = self._make_runner(graph, weights)
+        self._halvings = 0
+
+    def paint(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
+        """The output for `pixels`. Those where `visible` is 0 stay out of the statistics."""
+        while True:
+            try:
+                if self._graph.find("norm") and pixels.size // 3 <= WHOLE_PIXELS >> self._halvings:
+                    return self.paint_whole(pixels, visible, seed, monitor)
+                return self.paint_tiled(pixels, visible, seed, monitor)
+            except MemoryError:
+                if self._halvings == MAX_HALVINGS:
+                    raise
+                self._halvings += 1
+
+    def paint_whole(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
+        monitor.report(0)
+        picture, domain = Box(0, 0, *size_of(pixels)), self._domain(pixels)
+        noise = noise_maps(self._graph, seed, domain)
+        job = Job(crop(pixels, domain), noise, self._importance(picture, domain, visible), monitor)
+        return np.ascontiguousarray(self._runner.paint(job)[picture.slices(domain)])
+
+    def paint_tiled(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
+        """All tiles share statistics that are sampled across the picture."""
+        graph, runner, domain = self._graph, self._runner, self._domain(pixels)
+        if graph.find("norm"):
+            mosaic = sample(graph, pixels, visible, seed, SAMPLE_PIXELS >> self._halvings)
+            statistics = runner.measure(Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor))
+            runner = self._make_runner(*freeze(graph, self._weights, statistics))
+
+        height, width = size_of(pixels)
+        result = np.empty((height * graph.zoom, width * graph.zoom, 3), pixels.dtype)
+        side = int(TILE_MARGINS * graph.margin / 2 ** (self._halvings / 2))
+        tiles = cut((height, width), side, graph.grid)
+        for index, tile in enumerate(tiles):
+            monitor.report(index / len(tiles))
+            ends = (round_up(end, graph.grid) for end in tile[2:])
+            box = Box(tile.top, tile.left, *ends).grown(graph.margin).within(domain)
+            painted = runner.paint(Job(crop(pixels, box), noise_maps(graph, seed, box), None, monitor))
+            result[tile.slices(zoom=graph.zoom)] = painted[tile.slices(box, graph.zoom)]
+        return result
+
+    def _domain(self, pixels: Pixels) -> Box:
+        """The picture with the mirrored border that the network wants."""
+        grid = self._graph.grid if self._graph.border else 1
+        sides = (round_up(max(side, MIN_SIDE), grid) for side in size_of(pixels))
+        return Box(0, 0, *sides).grown(self._graph.border)
+
+    def _importance(self, picture: Box, domain: Box, visible: Samples | None) -> Floats | None:
+        grid, border = self._graph.grid, self._graph.border
+        if visible is None and not border:
+            return None
+        inner = domain.grown(-border)
+        if visible is None:
+            cells = np.ones([round_up(side, grid) // grid for side in inner.size], np.float32)
+        else:  # The small constant serves a picture whose few visible pixels fall between cells.
+            cells = to_unit(crop(visible, inner)[::grid, ::grid, 0]) + np.float32(1e-9)
+        return np.pad(cells, border // grid)
+
+    def _make_runner(self, graph: Graph, weights: Weights) -> Runner:
+        if self._device == "cpu" and graph.padding == "zeros":
+            from nst.networks.onnx_runner import OnnxRunner
+
+            return OnnxRunner(graph, weights, self._threads or devices.cores())
+        from nst.networks.torch_runner import TorchRunner
+
+        return TorchRunner(graph, weights, devices.torch_device(self._device, self._threads))

@@ -1,0 +1,1 @@
+"""VGG features and the losses built on them."""

@@ -1,0 +1,18 @@
+"""Where files live. The XDG variables move them, on Linux."""
+
+from pathlib import Path
+
+import platformdirs
+
+WEIGHTS = Path(__file__).with_name("weights")
+PHOTOS = Path(__file__).with_name("photos")
+
+
+def data() -> Path:
+    """The user's own styles, and downloaded networks."""
+    return platformdirs.user_data_path("nst", appauthor=False)
+
+
+def state() -> Path:
+    """The ledger, locks and training checkpoints."""
+    return platformdirs.user_state_path("nst", appauthor=False)

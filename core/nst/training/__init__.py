@@ -1,0 +1,1 @@
+"""The training loop, and the data and optimiser that trainers share."""
