@@ -42,10 +42,13 @@ def decorrelation(features: Tensor, target: Tensor) -> Tensor:
     return 1 - (ours * theirs).mean() / (ours.square().mean() * theirs.square().mean() + 1e-9).sqrt()
 
 
+def opponent(pictures: Tensor) -> Tensor:
+    return (pictures.permute(0, 2, 3, 1) @ pictures.new_tensor(OPPONENT_AXES).T).permute(0, 3, 1, 2)
+
+
 def layout_error(pictures: Tensor, photos: Tensor) -> Tensor:
     """How far coarse light and coarse colour stray from the photo's: the cost of halos and blobs."""
-    axes = pictures.new_tensor(OPPONENT_AXES)[:, :, None, None]
-    ours, theirs = (functional.conv2d(functional.avg_pool2d(x, 8), axes) for x in (pictures, photos))
+    ours, theirs = (opponent(functional.avg_pool2d(x, 8)) for x in (pictures, photos))
     return decorrelation(ours[:, :1], theirs[:, :1]) + decorrelation(ours[:, 1:], theirs[:, 1:]) / 2
 
 

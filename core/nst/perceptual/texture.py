@@ -1,16 +1,18 @@
 """What a painting's surface looks like to VGG, as a target for training a network."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nst.perceptual.losses import gram, points
+from nst.perceptual.losses import gram, opponent, points
 from nst.perceptual.vgg import Features, Vgg
 
 LAYERS = ("rgb", "relu1_2", "relu2_2", "relu3_3", "relu4_3")
+FAR_LAYERS = ("relu2_2", "relu3_3")
+FAR_SHARE, GRAIN_WEIGHT = 0.25, 0.15
 GRAM_POINTS, SLICE_POINTS, TARGET_POINTS = 4096, 2048, 16384
 DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
 SLICE_WEIGHT = 1.5
@@ -65,26 +67,46 @@ def _thinned(ordered: Tensor, count: int) -> Tensor:
     return ordered[:, places.long()]
 
 
+def _grain(pictures: Tensor) -> Tensor:
+    """The strength of detail two pixels wide: across, down and chequered, in light and colour."""
+    x = opponent(pictures)
+    across, down = x.diff(n=2, dim=3), x.diff(n=2, dim=2)
+    bands = (across, down, across.diff(n=2, dim=2))
+    return torch.stack([(band.square().mean((0, 2, 3)) + 1e-6).sqrt() for band in bands])
+
+
+def _clouds(vgg: Vgg, crops: Tensor, layers: Sequence[str]) -> dict[str, _Cloud]:
+    samples: dict[str, list[Tensor]] = {name: [] for name in layers}
+    for crop in crops:
+        for name, features in vgg(crop[None], layers).items():
+            samples[name].append(_sample(points(features)[0], TARGET_POINTS // len(crops)))
+    return {name: _Cloud(torch.cat(rows)) for name, rows in samples.items()}
+
+
+def _error(clouds: Mapping[str, _Cloud], features: Features) -> Tensor:
+    errors = []
+    for name, cloud in clouds.items():
+        rows = _sample(points(features[name]), GRAM_POINTS)
+        errors.append(SLICE_WEIGHT * cloud.sliced_error(_sample(rows.flatten(0, 1), SLICE_POINTS)))
+        if name != "rgb":
+            errors.append(cloud.gram_error(rows))
+    return torch.stack(errors).sum() / len(clouds.keys() - {"rgb"})
+
+
 class Texture:
-    """Measured on crops of the training size, so that VGG's edge effects cancel."""
+    """Measured on crops of the training size, so that VGG's edge effects cancel.
+
+    Left to VGG at one size, a network meets the targets with speckle that only VGG takes for
+    paint. So it must also match from twice the distance, and be no grainier than the painting.
+    """
 
     def __init__(self, vgg: Vgg, crops: Tensor) -> None:
-        share = TARGET_POINTS // len(crops)
-        samples: dict[str, list[Tensor]] = {name: [] for name in LAYERS}
-        with torch.no_grad():
-            for crop in crops:
-                for name, features in vgg(crop[None], LAYERS).items():
-                    samples[name].append(_sample(points(features)[0], share))
-        self._clouds: Mapping[str, _Cloud] = {
-            name: _Cloud(torch.cat(rows)) for name, rows in samples.items()
-        }
+        self._vgg, self._grain = vgg, _grain(crops)
+        self._near = _clouds(vgg, crops, LAYERS)
+        self._far = _clouds(vgg, functional.avg_pool2d(crops, 2), FAR_LAYERS)
 
-    def error(self, features: Features) -> Tensor:
-        """0 for the painting itself, a little over 1 for a photo."""
-        errors = []
-        for name, cloud in self._clouds.items():
-            rows = _sample(points(features[name]), GRAM_POINTS)
-            errors.append(SLICE_WEIGHT * cloud.sliced_error(_sample(rows.flatten(0, 1), SLICE_POINTS)))
-            if name != "rgb":
-                errors.append(cloud.gram_error(rows))
-        return torch.stack(errors).sum() / (len(LAYERS) - 1)
+    def error(self, pictures: Tensor, features: Features) -> Tensor:
+        """`features` are those of `pictures` at LAYERS."""
+        far = _error(self._far, self._vgg(functional.avg_pool2d(pictures, 2), FAR_LAYERS))
+        excess = (_grain(pictures) / self._grain).log().relu().mean()
+        return torch.lerp(_error(self._near, features), far, FAR_SHARE) + GRAIN_WEIGHT * excess

@@ -105,7 +105,7 @@ class StyleLesson:
         weight = self.state["content weights"][index]
         weight.mul_(np.exp(CONTROL_GAIN * (content.item() - 1 + subject.likeness))).clamp_(0.05, 4)
         return (
-            self._textures[index].error(features)
+            self._textures[index].error(painted, features)
             + weight.item() * content
             + subject.layout * layout_error(painted, example.photos[example.window])
             + RANGE_WEIGHT * out_of_range(painted)

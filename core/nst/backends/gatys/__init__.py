@@ -1,0 +1,1 @@
+"""Optimising the pixels themselves (Gatys, Ecker and Bethge)."""

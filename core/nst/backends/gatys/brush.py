@@ -1,0 +1,152 @@
+"""Painting by optimisation, coarse to fine."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from nst import devices
+from nst.backends.contract import Scene
+from nst.backends.gatys import descent
+from nst.backends.gatys.blocks import BLOCK_SIDE, Blocks
+from nst.backends.gatys.canvas import from_canvas, to_canvas
+from nst.backends.gatys.objective import Objective, Region
+from nst.backends.gatys.pace import Pace, work_of
+from nst.backends.gatys.painting import Painting
+from nst.backends.gatys.palette import Palette
+from nst.backends.gatys.recipe import levels, recipe_for, span
+from nst.catalogue import Style
+from nst.errors import SettingsError
+from nst.imaging.pixels import Pixels, Size
+from nst.imaging.resample import resize
+from nst.perceptual import vgg_files
+from nst.perceptual.vgg import Vgg
+from nst.progress import Monitor
+from nst.settings import Settings, layer_weights
+from nst.strokes import Enlarger
+from nst.training.samples import sample_photos
+
+# Strokes grow from this in flat areas, and it is what the seed varies.
+START_NOISE = 0.01
+PROBE = (128, 128)
+MIN_BLOCK_SIDE = 300
+
+
+class GatysBrush:
+    def __init__(self, styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor) -> None:
+        self._settings, self._shares, self._recipe = settings, shares, recipe_for(settings)
+        self._device = devices.torch_device(settings.device, settings.threads)
+        self._paintings = [Painting(style, self._device) for style in styles]
+        self._style_layers = list(layer_weights(self._recipe.style_layers))
+        self._layers = {*self._style_layers, *layer_weights(self._recipe.content_layers)}
+        self._vgg = self._load_vgg(monitor)
+        self._enlarge, self._block_side = Enlarger(settings), BLOCK_SIDE
+        self._rate = self._probe()
+
+    def paint(self, scene: Scene, monitor: Monitor) -> Pixels:
+        while True:
+            try:
+                return self._enlarge(self._optimise(scene, monitor.part(0, 0.99)), scene.size, monitor.part(0.99, 1))
+            except torch.OutOfMemoryError as error:
+                if self._block_side < 1.4 * MIN_BLOCK_SIDE:
+                    raise MemoryError(str(error)) from None
+                self._block_side = int(self._block_side / 1.4)
+
+    def _optimise(self, scene: Scene, monitor: Monitor) -> Pixels:
+        blocks = Blocks(self._vgg, self._layers, monitor, self._block_side)
+        plan = levels(self._recipe, scene.size)
+        works = {size: work_of(size, blocks.count(torch.empty(0, 0, *size))) for size, _ in plan}
+        pace = Pace(sum(works[size] * steps for size, steps in plan), self._rate, monitor)
+        canvas = None
+        for size, steps in plan:
+            pictures = self._descend(scene.resized(size), canvas, blocks)
+            canvas = next(pictures)
+            for canvas in islice(pictures, steps):  # noqa: B020
+                pace.advance(works[size], partial(from_canvas, canvas, size, np.dtype(np.uint8)))
+                if monitor.finishing:
+                    return from_canvas(canvas, size, scene.pixels.dtype)
+            canvas = canvas[..., : size[0], : size[1]]
+        assert canvas is not None
+        return from_canvas(canvas, size, scene.pixels.dtype)
+
+    def _descend(self, scene: Scene, coarser: Tensor | None, blocks: Blocks) -> Iterator[Tensor]:
+        """The starting picture of one level, then ever better ones."""
+        photo, recipe = to_canvas(scene.pixels, self._device), self._recipe
+        regions, palettes = self._regions(scene, blocks)
+        if coarser is None:
+            start = self._start(photo, regions, palettes)
+        else:
+            start = _enlarged(coarser, scene.size, photo)
+        yield start
+
+        axes = Palette.mixed(palettes, [region.share for region in regions]).axes().to(photo)
+        precondition = torch.clone if recipe.published else descent.natural_steps(photo, axes)
+        objective = Objective(blocks, recipe, photo, regions)
+        del photo
+        yield from getattr(descent, recipe.optimizer)(objective, start, precondition)
+
+    def _regions(self, scene: Scene, blocks: Blocks) -> tuple[list[Region], list[Palette]]:
+        """One region for each style, or one for their blend."""
+        stroke = self._settings.stroke_size
+        wanted = span(scene.size) * (1 if isinstance(stroke, str) else stroke)
+        grams = [each.grams(blocks, self._style_layers, wanted) for each in self._paintings]
+        palettes = [each.palette for each in self._paintings]
+        visible = None if scene.visible is None else to_canvas(scene.visible, self._device)
+        if not scene.regions:
+            blend = {
+                layer: sum(share * each[layer] for share, each in zip(self._shares, grams, strict=True))
+                for layer in self._style_layers
+            }
+            return [Region(visible, blend, 1)], [Palette.mixed(palettes, self._shares)]  # type: ignore[arg-type]
+
+        masks = torch.cat([to_canvas(region, self._device) for region in scene.regions])
+        weighted = masks * masks.new_tensor(self._shares)[:, None, None, None]
+        guides = weighted / (weighted.sum(0) + 1e-8) * masks.sum(0).clamp(max=1) * (1 if visible is None else visible)
+        areas = guides.sum((1, 2, 3)) + 1e-6
+        shares = (areas / areas.sum()).tolist()
+        return list(map(Region, guides.split(1), grams, shares)), palettes
+
+    def _start(self, photo: Tensor, regions: list[Region], palettes: list[Palette]) -> Tensor:
+        random = torch.Generator().manual_seed(self._settings.seed)
+        noise = torch.randn(photo.shape, generator=random).to(photo)
+        if self._recipe.start == "noise":
+            return 0.45 + 0.1 * noise
+        start = photo
+        for region, palette in zip(regions, palettes, strict=True) if self._recipe.start == "matched" else ():
+            matched = palette.imposed_on(photo, region.weights) + START_NOISE * noise[:, :1]
+            start = matched if start is photo or region.weights is None else start.lerp(matched, region.weights)
+        return start
+
+    def _load_vgg(self, monitor: Monitor) -> Vgg:
+        published = self._recipe.published
+        weights = vgg_files.load(self._settings.vgg, monitor)
+        dtype = torch.float32 if published else None
+        vgg = Vgg(weights, self._device, dtype, pooling=self._recipe.pooling, frameless=not published)
+        if unknown := sorted(self._layers - set(vgg.layers)):
+            raise SettingsError(f"{self._settings.vgg} has no layer {unknown[0]}.")
+        if published:
+            vgg.normalise(torch.cat([to_canvas(resize(each, (192, 192)), self._device) for each in sample_photos()]))
+        return vgg
+
+    def _probe(self) -> float:
+        """Seconds for each unit of work. The first run is slow, and only warms the kernels up."""
+        for _ in range(2):
+            started = time.monotonic()
+            picture = torch.rand(1, 3, *PROBE).to(self._device).requires_grad_()
+            deepest = max(self._layers)
+            torch.autograd.grad(self._vgg(picture, [deepest])[deepest].sum(), picture)[0].sum().item()
+        return 1.3 * (time.monotonic() - started) / work_of(PROBE, 1)
+
+
+def _enlarged(coarser: Tensor, size: Size, photo: Tensor) -> Tensor:
+    """The coarser level's result at this level's size, and padded as `photo` is."""
+    start = functional.interpolate(coarser, size, mode="bicubic").clamp(0, 1)
+    return functional.pad(start, (0, photo.shape[3] - size[1], 0, photo.shape[2] - size[0]), "replicate")
+
+
+prepare = GatysBrush
