@@ -15,7 +15,9 @@ from torch.nn import functional
 class Convolution(nn.Module):
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int = 1) -> None:
         super().__init__()
-        self.conv2d = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, padding_mode="reflect")
+        self.conv2d = nn.Conv2d(
+            inputs, outputs, kernel, stride, kernel // 2, padding_mode="reflect"
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         return self.conv2d(x)

@@ -1,6 +1,5 @@
 """Painting many files at once, with a progress bar and a summary."""
 
-import errno
 import os
 import sqlite3
 import time
@@ -15,19 +14,26 @@ from nst_cli.commands.app import FAILED, INTERRUPTED
 from nst_cli.pipeline.job import Outcome, Pipeline, Task
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.plan import NOT_A_PICTURE, plan
+from nst_cli.pipeline.storage import DISK_FULL
 from nst_cli.terminal import ShowProgress, counted, progress_bar, say, say_json, warn
-
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def paint_all(
-    inputs: list[Path], output: Path, settings: Settings, *, overwrite: bool, dry_run: bool, as_json: bool
+    inputs: list[Path],
+    output: Path,
+    settings: Settings,
+    *,
+    overwrite: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> int:
     """Run a batch and return its exit status."""
     started, painter, tally = time.monotonic(), Painter(settings), Counter[str]()
     if not dry_run:
         with progress_bar("Loading the style") as show:
-            painter.prepare(Monitor(lambda progress: show(progress.fraction, progress.seconds_left)))
+            painter.prepare(
+                Monitor(lambda progress: show(progress.fraction, progress.seconds_left))
+            )
 
     with Ledger(create=not dry_run) as ledger:
         tasks, others = plan(inputs, output, settings.format, ledger)
@@ -45,7 +51,9 @@ def paint_all(
             warn(f"Stopped. {_summary(tally, started)} Run it again to go on.")
             return INTERRUPTED
         except sqlite3.Error as error:
-            raise NstError(f"The ledger cannot be written ({error}). Run it again to go on.") from error
+            raise NstError(
+                f"The ledger cannot be written ({error}). Run it again to go on."
+            ) from error
     (warn if as_json else say)(_summary(tally, started))
     return FAILED if tally["failed"] else 0
 
@@ -54,7 +62,11 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
     if as_json:
         say_json(outcome.record())
     elif outcome.status in ("painted", "planned") and outcome.output:
-        shown = outcome.output.relative_to(Path.cwd()) if outcome.output.is_relative_to(Path.cwd()) else outcome.output
+        shown = (
+            outcome.output.relative_to(Path.cwd())
+            if outcome.output.is_relative_to(Path.cwd())
+            else outcome.output
+        )
         say(f"{outcome.source} -> {shown}")
     elif outcome.message not in (None, NOT_A_PICTURE):
         warn(f"{outcome.source}: {outcome.status}: {outcome.message}")
@@ -71,10 +83,14 @@ def _outcomes(tasks: list[Task], pipeline: Pipeline, show: ShowProgress) -> Iter
 
     def work(task: Task) -> Outcome:
         try:
-            return pipeline.run(task, Monitor(lambda progress: meter.advance(task, progress), cancel))
+            return pipeline.run(
+                task, Monitor(lambda progress: meter.advance(task, progress), cancel)
+            )
         except OSError as error:
             if error.errno in DISK_FULL:
-                raise NstError(f"The disk of {task.folder} is full. Make room and run it again.") from error
+                raise NstError(
+                    f"The disk of {task.folder} is full. Make room and run it again."
+                ) from error
             return Outcome(task.source, "failed", message=f"its result cannot be written ({error})")
 
     with ThreadPoolExecutor(side_by_side(pipeline.painter.settings)) as pool:
@@ -101,7 +117,9 @@ class _Meter:
         partial = sum(list(self._running.values()))
         done, seconds = self._complete + partial, None
         if self._painted:
-            seconds = (time.monotonic() - self._began) / (self._painted + partial) * (self._total - done)
+            seconds = (
+                (time.monotonic() - self._began) / (self._painted + partial) * (self._total - done)
+            )
         elif progress.seconds_left and progress.fraction < 1:
             seconds = progress.seconds_left / (1 - progress.fraction) * (self._total - done)
         self._show(done / self._total, seconds, f"{self._complete} of {self._total}")
@@ -118,12 +136,22 @@ def _spares_inputs(tasks: list[Task], painter: Painter) -> Callable[[Path], bool
     sources = [task.source for task in tasks] + [style.source for style in painter.styles]
     inputs = [os.stat(path) for path in sources + painter.settings.masks if os.path.exists(path)]
     identities = {(each.st_dev, each.st_ino) for each in inputs}
-    return lambda path: path.is_file() and (path.stat().st_dev, path.stat().st_ino) not in identities
+    return lambda path: (
+        path.is_file() and (path.stat().st_dev, path.stat().st_ino) not in identities
+    )
 
 
 def _summary(tally: Counter[str], started: float) -> str:
-    wording = {"planned": "to paint", "done": "already done", "skipped": "skipped", "failed": "failed"}
+    wording = {
+        "planned": "to paint",
+        "done": "already done",
+        "skipped": "skipped",
+        "failed": "failed",
+    }
     parts = [f"{tally[status]} {words}" for status, words in wording.items() if tally[status]]
     if not tally["planned"]:
-        parts.insert(0, f"{counted(tally['painted'], 'picture')} painted in {time.monotonic() - started:.1f} s")
+        parts.insert(
+            0,
+            f"{counted(tally['painted'], 'picture')} painted in {time.monotonic() - started:.1f} s",
+        )
     return ", ".join(parts) + "."

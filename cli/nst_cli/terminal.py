@@ -10,7 +10,7 @@ ShowProgress = Callable[..., None]
 
 
 def printable(text: object) -> str:
-    """Control characters and undecodable bytes as escapes, so that a name cannot steer the screen."""
+    """Control characters and undecodable bytes as escapes, so no name can steer the screen."""
     return "".join(
         each if each.isprintable() or each in "\u00a0\u202f\u3000\u200d" else ascii(each)[1:-1]
         for each in str(text)
@@ -50,11 +50,17 @@ def progress_bar(title: str) -> Iterator[ShowProgress]:
         TextColumn("{task.fields[note]}", markup=False),
     )
     console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
         task = bar.add_task(printable(title), total=1, note="")
 
         def show(fraction: float, seconds_left: float | None = None, note: str = "") -> None:
-            left = "" if seconds_left is None else "{}:{:02} left".format(*divmod(round(seconds_left), 60))
+            left = (
+                ""
+                if seconds_left is None
+                else "{}:{:02} left".format(*divmod(round(seconds_left), 60))
+            )
             bar.update(task, completed=fraction, note=f"{note} {left}".strip())
 
         yield show

@@ -60,14 +60,18 @@ def stylize(
     if isinstance(picture, np.ndarray):
         result = frame.joined()
         kind = picture.dtype if picture.dtype.kind != "b" else np.float32
-        result = result.astype(kind, copy=np.may_share_memory(result, picture) or not result.flags.writeable)
+        result = result.astype(
+            kind, copy=np.may_share_memory(result, picture) or not result.flags.writeable
+        )
         return result[..., 0] if picture.ndim == 2 and result.shape[2] == 1 else result
     return _to_image(frame)
 
 
 def painter_for(settings: Settings) -> Painter:
     """A painter, reused while the settings and the files that they name stay the same."""
-    sources = [catalogue.find(each, settings.backend).source for each in settings.styles] + settings.masks
+    sources = [
+        catalogue.find(each, settings.backend).source for each in settings.styles
+    ] + settings.masks
     if not all(isinstance(each, str | os.PathLike) and os.path.isfile(each) for each in sources):
         return Painter(settings)
     stamps = [(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in map(os.stat, sources)]

@@ -61,8 +61,12 @@ def find(source: Any, backend: str | None = None) -> Style:
         advice = f"Did you mean {nearest[0]}?" if nearest else "`nst styles` lists the names."
         raise StyleError(f"There is no style or file named {str(source)!r}. {advice}")
     if backend not in (None, style.backend):
-        advice = "Use `nst train` to make an instant style of it." if style.kind == "picture" else ""
-        raise StyleError(f"{style.name} is for the {style.backend} backend, not {backend}. {advice}".strip())
+        advice = (
+            "Use `nst train` to make an instant style of it." if style.kind == "picture" else ""
+        )
+        raise StyleError(
+            f"{style.name} is for the {style.backend} backend, not {backend}. {advice}".strip()
+        )
     return style
 
 
@@ -81,7 +85,9 @@ def from_file(path: Path, kind: str = "file") -> Style:
 
 def _described(path: Path, kind: str, header: dict[str, str]) -> Style:
     if header.get("backend") not in BACKENDS or BACKENDS[header["backend"]].slow:
-        raise StyleError(f"{path} needs a backend that this version of nst lacks; upgrade to use it.")
+        raise StyleError(
+            f"{path} needs a backend that this version of nst lacks; upgrade to use it."
+        )
     credit = ", ".join(filter(None, (header.get("artist"), header.get("year"))))
     title = header.get("title") or path.stem
     return Style(path.stem, header["backend"], path, kind, header.get("family"), title, credit)

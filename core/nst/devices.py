@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     import torch
 
 # Present when an NVIDIA driver is loaded: on Linux, under WSL and on Windows.
-NVIDIA_DRIVERS = ("/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1", "C:/Windows/System32/nvcuda.dll")
+NVIDIA_DRIVERS = (
+    "/dev/nvidiactl",
+    "/usr/lib/wsl/lib/libcuda.so.1",
+    "C:/Windows/System32/nvcuda.dll",
+)
 
 
 def cores() -> int:

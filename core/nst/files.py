@@ -22,7 +22,9 @@ class Photo:
 def open_photo(data: bytes, settings: Settings) -> Photo:
     """Raises PictureError if the file is not whole, or its painting could not be stored."""
     kind, picture = readers.decode(data)
-    picture = replace(picture, frames=[shrink_to(each, settings.max_size) for each in picture.frames])
+    picture = replace(
+        picture, frames=[shrink_to(each, settings.max_size) for each in picture.frames]
+    )
     name = settings.format or writers.natural_format(kind, picture)
     writers.check_fits(picture, name)
     return Photo(picture, name)
@@ -32,4 +34,6 @@ def paint_photo(photo: Photo, painter: Painter, monitor: Monitor) -> bytes:
     settings = painter.settings
     choices = {"keep_gps": settings.keep_gps, "keep_previews": settings.keep_previews}
     picture = replace(photo.picture, metadata=inherited(photo.picture.metadata, **choices))
-    return writers.encode(painter.paint_picture(picture, monitor), photo.format, settings.jpeg_quality)
+    return writers.encode(
+        painter.paint_picture(picture, monitor), photo.format, settings.jpeg_quality
+    )

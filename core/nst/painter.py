@@ -13,7 +13,7 @@ from nst.catalogue import Style
 from nst.imaging.colour import from_working, to_working
 from nst.imaging.finish import mix, recoloured
 from nst.imaging.picture import Frame, Picture
-from nst.imaging.pixels import Pixels, Samples, as_rgb, from_unit, to_unit
+from nst.imaging.pixels import Pixels, Samples, as_rgb, to_unit
 from nst.imaging.resample import shrink_to
 from nst.imaging.sources import fit_mask, load_mask
 from nst.imaging.transparency import fill_hidden
@@ -37,7 +37,9 @@ class Painter:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.styles: list[Style] = [catalogue.find(each, settings.backend) for each in settings.styles]
+        self.styles: list[Style] = [
+            catalogue.find(each, settings.backend) for each in settings.styles
+        ]
         self._masks = [load_mask(each) for each in settings.masks]
         self._groups = self._grouped()
         self._preparing = Lock()
@@ -69,13 +71,17 @@ class Painter:
         settings = self.settings
         frame = shrink_to(frame, settings.max_size)
         masks = [fit_mask(mask, frame.size) for mask in self._masks]
-        visible = None if frame.alpha is None or frame.alpha.all() else (frame.alpha > 0) * np.uint8(255)
+        visible = (
+            None if frame.alpha is None or frame.alpha.all() else (frame.alpha > 0) * np.uint8(255)
+        )
         where = _coverage(masks, visible)
         if settings.strength > 0 and (where is None or where.any()):
             self.prepare(monitor.part(0, 0))
             pixels = to_working(frame)
             scene = Scene(pixels if visible is None else fill_hidden(pixels, visible), visible)
-            frame = self.finish(frame, self._blend(scene, masks[: len(masks) * (len(masks) > 1)], monitor), where)
+            frame = self.finish(
+                frame, self._blend(scene, masks[: len(masks) * (len(masks) > 1)], monitor), where
+            )
         monitor.report(1)
         return frame
 
@@ -108,12 +114,15 @@ class Painter:
             if len(self._groups) == 1:
                 return painting
             weight = sum(
-                self.settings.shares[index] * (to_unit(regions[index]) if regions else np.float32(1))
+                self.settings.shares[index]
+                * (to_unit(regions[index]) if regions else np.float32(1))
                 for index in group.members
             )
             total = total + weight
             share = weight / np.maximum(total, 1e-9)
-            blend = mix(blend, painting, 1, share) if regions else mix(blend, painting, share.item())
+            blend = (
+                mix(blend, painting, 1, share) if regions else mix(blend, painting, share.item())
+            )
         return blend
 
 
@@ -121,5 +130,7 @@ def _coverage(masks: Sequence[Samples], visible: Samples | None) -> Samples | No
     """How much of the painting each pixel takes; None is all of it everywhere."""
     if not masks:
         return visible
-    covered = masks[0] if len(masks) == 1 else from_unit(np.sum(masks, 0, np.float32) / 255, np.uint8)
+    covered = masks[0]
+    for mask in masks[1:]:
+        covered = covered + np.minimum(mask, 255 - covered)
     return covered if visible is None else covered & visible

@@ -1,5 +1,6 @@
 """Where files live. The XDG variables move them, on Linux."""
 
+import os
 from pathlib import Path
 
 import platformdirs
@@ -16,3 +17,10 @@ def data() -> Path:
 def state() -> Path:
     """The ledger, locks and training checkpoints."""
     return platformdirs.user_state_path("nst", appauthor=False)
+
+
+def environment() -> dict[str, str]:
+    """The variables that a process started from elsewhere needs to find the same files."""
+    return {
+        name: os.environ[name] for name in ("XDG_DATA_HOME", "XDG_STATE_HOME") if name in os.environ
+    }

@@ -76,7 +76,9 @@ class Settings:
         if self.weight and len(self.weight) != count:
             raise SettingsError(f"Give one weight for each style: {count}, not {len(self.weight)}.")
         if len(self.masks) not in (0, 1, count):
-            raise SettingsError(f"Give one mask, or one for each style: {count}, not {len(self.masks)}.")
+            raise SettingsError(
+                f"Give one mask, or one for each style: {count}, not {len(self.masks)}."
+            )
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> "Settings":
@@ -109,7 +111,9 @@ def check_keys(given: Collection[str], known: Collection[str]) -> None:
 def layer_weights(text: str) -> dict[str, float]:
     """`relu1_1:2,relu2_1` as weights. A layer with none has an even share of 1."""
     parts = [part.strip().partition(":") for part in text.split(",") if text != "none"]
-    return {name.replace("conv", "relu"): float(weight or 1 / len(parts)) for name, _, weight in parts}
+    return {
+        name.replace("conv", "relu"): float(weight or 1 / len(parts)) for name, _, weight in parts
+    }
 
 
 def _listed(value: Any) -> list[Any]:
@@ -145,7 +149,9 @@ _SWITCH = Rule("true or false", lambda v: isinstance(v, bool))
 RULES = {
     "weight": Rule(
         "a list of numbers from 0 up, not all 0",
-        lambda v: isinstance(v, list | tuple) and all(map(_number(0).holds, v)) and (any(v) or not v),
+        lambda v: (
+            isinstance(v, list | tuple) and all(map(_number(0).holds, v)) and (any(v) or not v)
+        ),
     ),
     "backend": _one_of(*BACKENDS),
     "strength": _number(0, 1),

@@ -47,7 +47,9 @@ class Enlarger:
         factor = max(size) / max(size_of(painting))
         doublings = max(math.ceil(math.log2(factor / SLACK)), 0)
         for level in range(doublings):
-            part = monitor.part((4**level - 1) / (4**doublings - 1), (4 ** (level + 1) - 1) / (4**doublings - 1))
+            part = monitor.part(
+                (4**level - 1) / (4**doublings - 1), (4 ** (level + 1) - 1) / (4**doublings - 1)
+            )
             # The odd part of the factor goes before the last doubling, which then sets each pixel.
             exact = level == doublings - 1 and factor >= 2
             if exact:

@@ -19,7 +19,8 @@ FORMAT, VERSION = "nst-style", 1
 def to_bytes(weights: Mapping[str, Any], header: Mapping[str, str]) -> bytes:
     """`weights` are arrays; `header` has `backend` and may have `family`, `title` and so on."""
     halves = {name: np.ascontiguousarray(values, np.float16) for name, values in weights.items()}
-    return safetensors.numpy.save(halves, {**header, "format": FORMAT, "version": str(VERSION)})
+    marks = {"format": FORMAT, "version": str(VERSION)}
+    return bytes(safetensors.numpy.save(halves, {**header, **marks}))
 
 
 def read_header(path: Path) -> dict[str, str]:

@@ -16,10 +16,14 @@ app = new_app()
 @with_settings
 def batch(
     inputs: Annotated[list[Path], typer.Argument(help="Pictures and folders.", readable=False)],
-    output: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="The results' folder.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", file_okay=False, help="The results' folder.")
+    ],
     *,
     options: dict[str, Any],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Paint again and replace results.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Paint again and replace results.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a file.")] = False,
     version: Version = False,
@@ -31,7 +35,9 @@ def batch(
     from nst_cli.batch import paint_all
 
     settings = Settings(**options)
-    raise typer.Exit(paint_all(inputs, output, settings, overwrite=overwrite, dry_run=dry_run, as_json=as_json))
+    raise typer.Exit(
+        paint_all(inputs, output, settings, overwrite=overwrite, dry_run=dry_run, as_json=as_json)
+    )
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """The settings as command-line options, for every command that paints."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,12 +12,20 @@ from nst import Settings, SettingsError
 
 # For each field of Settings: its type on the command line, its placeholder, and its help.
 OPTIONS: dict[str, tuple[Any, str | None, str]] = {
-    "style": (list[str], "NAME|FILE", "See `nst styles`; or a checkpoint or a picture. Repeat to blend."),
+    "style": (
+        list[str],
+        "NAME|FILE",
+        "See `nst styles`; or a checkpoint or a picture. Repeat to blend.",
+    ),
     "weight": (list[float], "N", "Each style's share of a blend; one for each --style."),
     "backend": (str, "NAME", "feedforward or gatys. Inferred from the style."),
     "strength": (float, "0..1", "0 is the photo, 1 the painting."),
     "preserve_color": (bool, None, "Keep the photo's colours."),
-    "stroke_size": (str, "N|native", "2 doubles the strokes; native paints at the picture's own pixels."),
+    "stroke_size": (
+        str,
+        "N|native",
+        "2 doubles the strokes; native paints at the picture's own pixels.",
+    ),
     "mask": (list[Path], "FILE", "Paint where it is white. Repeat to give each style its region."),
     "seed": (int, "N", "Another number lays the strokes differently."),
     "device": (str, "NAME", "auto, cpu, cuda, cuda:N or mps."),
@@ -51,7 +59,9 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
             options["stroke_size"] = _number(options["stroke_size"])
         command(**arguments, options=options)
 
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
+    own = [
+        each for each in inspect.signature(command).parameters.values() if each.name != "options"
+    ]
     place = next(index for index, each in enumerate(own) if each.kind is each.KEYWORD_ONLY)
     parameters = [*own[:place], *map(_parameter, OPTIONS), *own[place:]]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -66,7 +76,9 @@ def _parameter(name: str) -> inspect.Parameter:
     text += f"  [default: {default}]" if default else ""
     option = typer.Option(*flags, metavar=placeholder, help=text)
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
 
 
 def _number(text: str) -> float:
@@ -74,3 +86,13 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         raise SettingsError(f"stroke_size must be native or a number, not {text!r}.") from None
+
+
+def as_arguments(options: Mapping[str, Any]) -> list[str]:
+    """The command line that gives these options."""
+    return [
+        "--" + name.replace("_", "-") + ("" if each is True else f"={each}")
+        for name, value in options.items()
+        for each in (value if isinstance(value, list) else [value])
+        if each is not None and each is not False
+    ]

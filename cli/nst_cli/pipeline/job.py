@@ -45,7 +45,6 @@ class Outcome:
     message: str | None = None
     seconds: float = 0
     job: str | None = None
-    digest: str | None = None
 
     def record(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -81,15 +80,17 @@ class Pipeline:
     def __post_init__(self) -> None:
         self.recipe, self.label = recipe_of(self.painter), label_of(self.painter)
 
-    def run(self, task: Task, monitor: Monitor) -> Outcome:
+    def run(self, task: Task, monitor: Monitor, data: bytes | None = None) -> Outcome:
         """A bad picture is an outcome. Trouble with the disk or the ledger is raised."""
         started = time.monotonic()
         try:
-            outcome = self._run(task, read_bytes(task.source), monitor)
+            outcome = self._run(task, read_bytes(task.source) if data is None else data, monitor)
         except PictureError as error:
             outcome = Outcome(task.source, "failed", message=str(error))
         except MemoryError:
-            outcome = Outcome(task.source, "failed", message="there is not enough memory; try --max-size")
+            outcome = Outcome(
+                task.source, "failed", message="there is not enough memory; try --max-size"
+            )
         return replace(outcome, seconds=time.monotonic() - started)
 
     def base(self, task: Task) -> Path:
@@ -103,8 +104,8 @@ class Pipeline:
     def _run(self, task: Task, data: bytes, monitor: Monitor) -> Outcome:
         content = digest(data)
         job = digest(os.fsencode(f"{self.base(task)}\0{content}\0{self.recipe}"))
-        outcome = Outcome(task.source, "done", job=job, digest=content)
-        partial = task.folder / f".nst-{job[:16]}.part"
+        outcome = Outcome(task.source, "done", job=job)
+        partial = storage.partial_name(task.folder, job)
         with nullcontext() if self.dry_run else self.ledger.claim(job, partial, monitor):
             finished, earlier = self._earlier(job)
             if finished and not self.replaceable and (earlier or not self.repaint_missing):
@@ -112,7 +113,9 @@ class Pipeline:
             photo = open_photo(data, self.painter.settings)
             names = self._names(task, photo, digest(f"{content}{self.recipe}".encode()), earlier)
             if self.dry_run:
-                free = next(name for name in names if not os.path.lexists(name) or self._may_replace(name))
+                free = next(
+                    name for name in names if not os.path.lexists(name) or self._may_replace(name)
+                )
                 return replace(outcome, status="planned", output=free)
 
             with self._turn(photo):
@@ -120,7 +123,9 @@ class Pipeline:
             self.before_naming(task)
             task.folder.mkdir(parents=True, exist_ok=True)
             storage.write_durably(partial, painting)
-            return replace(outcome, status="painted", output=self._publish(job, partial, painting, names))
+            return replace(
+                outcome, status="painted", output=self._publish(job, partial, painting, names)
+            )
 
     def _earlier(self, job: str) -> tuple[bool, Path | None]:
         """Whether the job was finished, and its result if that is still there."""
@@ -130,14 +135,16 @@ class Pipeline:
         output = result.output if result.output and result.output.is_file() else None
         if result.finished:
             return True, output
-        if output and digest(output.read_bytes()) == result.fingerprint:  # Killed at the last moment.
+        if (
+            output and digest(output.read_bytes()) == result.fingerprint
+        ):  # Killed at the last moment.
             if not self.dry_run:
                 self.ledger.finish(job, output, result.fingerprint)
             return True, output
         return False, None
 
     def _names(self, task: Task, photo: Photo, tag: str, earlier: Path | None) -> Iterator[Path]:
-        """The names to try. The tag depends on the content and the recipe alone, so it is stable."""
+        """The names to try. The tag is stable: it depends on the content and the recipe alone."""
         known, own = SUFFIXES[photo.format], task.source.suffix.lower()
         base, suffix = self.base(task), own if own in known and own != ".mpo" else known[0]
         if earlier:
@@ -170,4 +177,6 @@ class Pipeline:
         """Light jobs run side by side. Those that need much memory take turns."""
         pixels = sum(frame.colour[..., 0].size for frame in photo.picture.frames)
         imported = any(style.kind == "checkpoint" for style in self.painter.styles)
-        return self._heavy if self.painter.slow or imported or pixels > LARGE_PIXELS else nullcontext()
+        return (
+            self._heavy if self.painter.slow or imported or pixels > LARGE_PIXELS else nullcontext()
+        )

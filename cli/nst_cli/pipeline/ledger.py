@@ -25,7 +25,11 @@ CREATE TABLE IF NOT EXISTS results (
     finished INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS results_by_output ON results (output);
-CREATE TABLE IF NOT EXISTS claims (job TEXT PRIMARY KEY, owner TEXT NOT NULL, partial BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS claims (
+    job TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    partial BLOB NOT NULL
+);
 CREATE TABLE IF NOT EXISTS watched (
     watch BLOB NOT NULL,   -- the watched folder and its output folder
     name BLOB NOT NULL,
@@ -62,11 +66,15 @@ class Ledger:
             self._presence = _presence(self._owner)
             self._presence.acquire()
         location = path if create or path.exists() else ":memory:"
-        self._database = sqlite3.connect(location, 60, isolation_level=None, check_same_thread=False)
+        self._database = sqlite3.connect(
+            location, 60, isolation_level=None, check_same_thread=False
+        )
         try:
             [(version,)] = self.query("PRAGMA user_version")
         except sqlite3.DatabaseError as error:
-            raise NstError(f"The ledger {path} is damaged ({error}). Delete it; no picture is lost.") from error
+            raise NstError(
+                f"The ledger {path} is damaged ({error}). Delete it; no picture is lost."
+            ) from error
         if version > VERSION:
             raise NstError(f"The ledger {path} was written by a newer nst; upgrade to use it.")
         if not version:
@@ -99,7 +107,11 @@ class Ledger:
         self.query("REPLACE INTO results VALUES (?, ?, ?, 0)", job, output, fingerprint)
 
     def finish(self, job: str, output: Path, fingerprint: str) -> None:
-        self.query("UPDATE results SET output = NULL WHERE output = ? AND fingerprint != ?", output, fingerprint)
+        self.query(
+            "UPDATE results SET output = NULL WHERE output = ? AND fingerprint != ?",
+            output,
+            fingerprint,
+        )
         self.query("UPDATE results SET finished = 1 WHERE job = ?", job)
 
     def forget(self, job: str) -> None:
@@ -125,7 +137,9 @@ class Ledger:
         with FileLock(ledger_path().with_suffix(".lock")):
             for owner in owners.union(path.stem for path in folder.iterdir()) - {self._owner}:
                 with suppress(Timeout), _presence(owner).acquire(timeout=0):
-                    for job, partial in self.query("SELECT job, partial FROM claims WHERE owner = ?", owner):
+                    for job, partial in self.query(
+                        "SELECT job, partial FROM claims WHERE owner = ?", owner
+                    ):
                         self._release(job, owner, Path(os.fsdecode(partial)))
                     with suppress(OSError):
                         (folder / f"{owner}.lock").unlink()

@@ -13,7 +13,9 @@ from nst_cli.pipeline.scan import Kind, kind_of, walk
 NOT_A_PICTURE = "it is not a picture"
 
 
-def plan(inputs: list[Path], output: Path, forced: str | None, ledger: Ledger) -> tuple[list[Task], list[Outcome]]:
+def plan(
+    inputs: list[Path], output: Path, forced: str | None, ledger: Ledger
+) -> tuple[list[Task], list[Outcome]]:
     """The pictures to paint, and what became of all else. `forced` is the `format` setting."""
     tasks: dict[tuple[str, Path, str], Task] = {}
     outcomes: list[Outcome] = []
@@ -22,19 +24,27 @@ def plan(inputs: list[Path], output: Path, forced: str | None, ledger: Ledger) -
         if not given.is_dir() and not given.is_file():
             outcomes.append(Outcome(given, "failed", message="there is no such file or folder"))
             continue
-        for task in _tasks_in(given, output, ledger, outcomes) if given.is_dir() else [Task(given, output)]:
+        for task in (
+            _tasks_in(given, output, ledger, outcomes) if given.is_dir() else [Task(given, output)]
+        ):
             kind = kind_of(task.source, named=task.source is given)
             if kind is Kind.PICTURE:
-                tasks.setdefault((os.path.realpath(task.source), task.folder, task.source.name), task)
+                tasks.setdefault(
+                    (os.path.realpath(task.source), task.folder, task.source.name), task
+                )
             else:
                 reason = RAW_ADVICE if kind is Kind.RAW else NOT_A_PICTURE
                 outcomes.append(Outcome(task.source, "skipped", message=reason))
     return _ranked(list(tasks.values()), forced), outcomes
 
 
-def _tasks_in(folder: Path, output: Path, ledger: Ledger, outcomes: list[Outcome]) -> Iterator[Task]:
+def _tasks_in(
+    folder: Path, output: Path, ledger: Ledger, outcomes: list[Outcome]
+) -> Iterator[Task]:
     def report(error: OSError) -> None:
-        outcomes.append(Outcome(Path(error.filename), "failed", message=f"it cannot be read ({error.strerror})"))
+        outcomes.append(
+            Outcome(Path(error.filename), "failed", message=f"it cannot be read ({error.strerror})")
+        )
 
     # Where the photos are in the output folder, results are known by the ledger and not by place.
     mixed = folder.resolve().is_relative_to(output)
@@ -49,7 +59,13 @@ def _ranked(tasks: list[Task], forced: str | None) -> list[Task]:
 
     def formats(task: Task) -> set[str]:
         own = forced or format_of_suffix(task.source.suffix)
-        return {own} if own in WRITTEN and own != "gif" else {"png", own or ""} if own in ("gif", "bmp") else {"jpeg", "png"}
+        return (
+            {own}
+            if own in WRITTEN and own != "gif"
+            else {"png", own or ""}
+            if own in ("gif", "bmp")
+            else {"jpeg", "png"}
+        )
 
     taken: set[tuple[Path, str, str]] = set()
     seconds = set()

@@ -13,7 +13,7 @@ UNRECORDED = {"device", "threads", "style", "weight", "mask", "backend"}
 MAX_LABEL_BYTES = 80
 
 
-def digest(data: bytes) -> str:
+def digest(data: bytes | bytearray) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
@@ -23,10 +23,14 @@ def recipe_of(painter: Painter) -> str:
     record = {
         field.name: float(value) if type(value) is int else value
         for field in fields(settings)
-        if field.name not in UNRECORDED and (value := getattr(settings, field.name)) != field.default
+        if field.name not in UNRECORDED
+        and (value := getattr(settings, field.name)) != field.default
     }
     record["styles"] = [
-        [style.name if style.kind == "built-in" else digest(style.source.read_bytes()), round(share, 6)]
+        [
+            style.name if style.kind == "built-in" else digest(style.source.read_bytes()),
+            round(share, 6),
+        ]
         for style, share in zip(painter.styles, settings.shares, strict=True)
     ]
     record["masks"] = [digest(Path(mask).expanduser().read_bytes()) for mask in settings.masks]

@@ -49,7 +49,9 @@ def walk(
     while waiting:
         try:
             with os.scandir(waiting.pop()) as listing:
-                entries = sorted((each for each in listing if not is_litter(each.name)), key=lambda e: e.name)
+                entries = sorted(
+                    (each for each in listing if not is_litter(each.name)), key=lambda e: e.name
+                )
         except OSError as error:
             on_error(error)
             continue

@@ -1,12 +1,20 @@
 """Putting files on a disk whole, and without replacing any."""
 
+import errno
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from nst import places
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+def partial_name(folder: Path, job: str) -> Path:
+    return folder / f".nst-{job[:16]}.part"
 
 
 def write_durably(path: Path, data: bytes) -> None:
@@ -43,3 +51,9 @@ def sync_folder(folder: Path) -> None:
 
 def holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+
+
+def copy_attributes(source: Path, target: Path) -> None:
+    """Dates, permissions and tags, as far as the target's disk has them."""
+    with suppress(OSError):
+        shutil.copystat(source, target)

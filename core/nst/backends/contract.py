@@ -44,7 +44,9 @@ class Brush(Protocol):
         """Pixels of the scene's size and type."""
 
 
-def prepare(styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor) -> Brush:
+def prepare(
+    styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
+) -> Brush:
     """A brush for a blend of styles of one backend and family; `shares` sum to 1."""
     module = import_module(f"nst.backends.{styles[0].backend}.brush")
     brush: Brush = module.prepare(styles, shares, settings, monitor)

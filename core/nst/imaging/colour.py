@@ -75,7 +75,9 @@ def is_reversible(profile: bytes) -> bool:
 @lru_cache(maxsize=32)
 def _is_srgb(profile: bytes) -> bool:
     """There are many files of sRGB. A picture tagged with any is painted like an untagged one."""
-    probe = np.moveaxis(np.mgrid[:256:51, :256:51, :256:51], 0, -1).reshape(1, -1, 3).astype(np.uint8)
+    probe = (
+        np.moveaxis(np.mgrid[:256:51, :256:51, :256:51], 0, -1).reshape(1, -1, 3).astype(np.uint8)
+    )
     difference = np.abs(_convert(probe, profile, None).astype(int) - probe)
     return bool(difference.mean() < 0.5)
 
@@ -91,7 +93,9 @@ def _convert(pixels: Pixels, source: bytes | None, target: bytes | None) -> Pixe
 
         image = to_vips(pixels)
         depth = 8 * pixels.itemsize
-        return to_array(image.icc_transform(named(target), input_profile=named(source), depth=depth))
+        return to_array(
+            image.icc_transform(named(target), input_profile=named(source), depth=depth)
+        )
 
 
 def _exposure(frame: Frame) -> np.float32:

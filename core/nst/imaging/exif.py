@@ -10,7 +10,22 @@ Directory = dict[str, Any]
 
 EXIF_IFD, GPS_IFD = 34665, 34853
 # Name, caption, camera, resolution, software, date, artist, rating, copyright, Windows's fields.
-MAIN_TAGS = {269, 270, 271, 272, 282, 283, 296, 305, 306, 315, 18246, 18249, 33432, *range(40091, 40096)}
+MAIN_TAGS = {
+    269,
+    270,
+    271,
+    272,
+    282,
+    283,
+    296,
+    305,
+    306,
+    315,
+    18246,
+    18249,
+    33432,
+    *range(40091, 40096),
+}
 # Pixel layout and sizes, the interoperability directory, the subject's position, and gamma.
 STALE_TAGS = {37121, 37122, 40962, 40963, 40965, 37396, 41492, 42240}
 MAKER_NOTE = 37500  # It can hold a preview and a location.

@@ -11,7 +11,11 @@ LUMINANCE = np.array([[0.299], [0.587], [0.114]], np.float32)
 
 
 def luminance(unit: NDArray[Any]) -> NDArray[Any]:
-    return unit if unit.shape[2] == 1 else (unit.reshape(-1, 3) @ LUMINANCE).reshape(*unit.shape[:2], 1)
+    return (
+        unit
+        if unit.shape[2] == 1
+        else (unit.reshape(-1, 3) @ LUMINANCE).reshape(*unit.shape[:2], 1)
+    )
 
 
 def mix(under: Samples, over: Samples, amount: float, mask: Samples | None = None) -> Samples:

@@ -30,10 +30,11 @@ SUFFIXES = {
     "heic": (".heic", ".heif", ".hif"),
     "jxl": (".jxl",),
 }
-RAW_SUFFIXES = frozenset(
+_RAW = (
     ".3fr .ari .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .gpr .iiq .k25 .kdc .mef .mos .mrw .nef "
-    ".nrw .orf .ori .pef .raf .raw .rw2 .rwl .sr2 .srf .srw .x3f".split()
+    ".nrw .orf .ori .pef .raf .raw .rw2 .rwl .sr2 .srf .srw .x3f"
 )
+RAW_SUFFIXES = frozenset(_RAW.split())
 RAW_ADVICE = "it is a camera RAW file; export it as TIFF or JPEG from your photo editor"
 
 
@@ -62,7 +63,9 @@ WRITTEN = {
 def identify(header: bytes) -> str | None:
     """The key in SIGNATURES that the start of a file matches."""
     start = header[:HEADER_BYTES]
-    return next((kind for kind, sign in SIGNATURES.items() if re.match(sign, start, re.DOTALL)), None)
+    return next(
+        (kind for kind, sign in SIGNATURES.items() if re.match(sign, start, re.DOTALL)), None
+    )
 
 
 def format_of_suffix(suffix: str) -> str | None:

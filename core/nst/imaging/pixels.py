@@ -23,7 +23,9 @@ def to_vips(samples: Samples) -> Any:
     """A view that libvips knows the colour space of."""
     height, width, bands = samples.shape
     memory = np.ascontiguousarray(samples).reshape(-1).data
-    image = pyvips.Image.new_from_memory(memory, width, height, bands, BAND_FORMATS[samples.dtype.name])
+    image = pyvips.Image.new_from_memory(
+        memory, width, height, bands, BAND_FORMATS[samples.dtype.name]
+    )
     spaces = ("grey16", "rgb16") if samples.dtype == np.uint16 else ("b-w", "srgb")
     return image.copy(interpretation=spaces[bands > 2])
 
@@ -38,7 +40,7 @@ def size_of(samples: Samples) -> Size:
 
 
 def white(dtype: DTypeLike) -> int:
-    return 1 if np.dtype(dtype).kind == "f" else int(np.iinfo(np.dtype(dtype)).max)
+    return 1 if np.dtype(dtype).kind == "f" else (1 << 8 * np.dtype(dtype).itemsize) - 1
 
 
 def to_unit(samples: Samples) -> NDArray[np.float32]:

@@ -48,7 +48,9 @@ def shrink_to(frame: Frame, long_side: int | None) -> Frame:
     peak = white(frame.alpha.dtype)
     alpha = to_vips(frame.alpha) / peak
     weighted = (to_vips(frame.colour) * alpha / peak).bandjoin(alpha)
-    small = to_array(weighted.resize(size[1] / alpha.width, vscale=size[0] / alpha.height, kernel="linear"))
+    small = to_array(
+        weighted.resize(size[1] / alpha.width, vscale=size[0] / alpha.height, kernel="linear")
+    )
     colour = small[..., :-1] / np.maximum(small[..., -1:], 1e-6)
     dtype = frame.colour.dtype
     return replace(frame, colour=from_unit(colour, dtype), alpha=from_unit(small[..., -1:], dtype))

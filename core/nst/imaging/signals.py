@@ -65,7 +65,9 @@ def apply_gamma(frame: Frame, gamma: float) -> Frame:
     """Re-encode a PNG that states an unusual gamma. Viewers take one near 1/2.2 to mean sRGB."""
     if frame.profile or gamma <= 0 or abs(gamma * 2.2 - 1) < 0.05:
         return frame
-    return _to_srgb(frame, lambda values: srgb_to_linear(values ** (1 / (2.2 * gamma))), None, hdr=False)
+    return _to_srgb(
+        frame, lambda values: srgb_to_linear(values ** (1 / (2.2 * gamma))), None, hdr=False
+    )
 
 
 def _to_srgb(

@@ -29,14 +29,18 @@ def load_frame(source: Any) -> Frame:
     from nst.imaging.readers.pillow import frame_of
 
     if not isinstance(source, Image.Image):
-        raise PictureError(f"A picture is a path, a PIL image or an array, not {type(source).__name__}.")
+        raise PictureError(
+            f"A picture is a path, a PIL image or an array, not {type(source).__name__}."
+        )
     check_pixels(source.width * source.height)
     return frame_of(source)
 
 
 def _array_frame(array: Samples) -> Frame:
     if array.ndim not in (2, 3) or not array.size or np.atleast_3d(array).shape[2] > 4:
-        raise PictureError(f"An array must be H×W or H×W×C with 1 to 4 channels, not {array.shape}.")
+        raise PictureError(
+            f"An array must be H×W or H×W×C with 1 to 4 channels, not {array.shape}."
+        )
     check_pixels(array.shape[0] * array.shape[1])
     if array.dtype.kind in "fb":
         array = array.astype(np.float32, copy=False)
@@ -63,6 +67,6 @@ def fit_mask(mask: Samples, size: Size) -> Samples:
     slack = ASPECT_TOLERANCE + 1 / min(height, width, *size)
     if abs(np.log(width / height * wanted_height / wanted_width)) > slack:
         raise PictureError(
-            f"the mask is {width}×{height}, which is not the shape of {wanted_width}×{wanted_height}"
+            f"the mask is {width}×{height}, not the shape of {wanted_width}×{wanted_height}"
         )
     return resize(mask, size, "linear")

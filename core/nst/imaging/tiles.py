@@ -51,7 +51,9 @@ def cut(size: Size, side: int, grid: int) -> list[Box]:
         return [min(round_up(length * index // count, grid), length) for index in range(count + 1)]
 
     # The tiles of a narrow picture are longer, to keep their area.
-    rows, columns = (edges(length, side * side // min(other, side)) for length, other in (size, size[::-1]))
+    rows, columns = (
+        edges(length, side * side // min(other, side)) for length, other in (size, size[::-1])
+    )
     return [
         Box(top, left, bottom, right)
         for (top, bottom), (left, right) in product(pairwise(rows), pairwise(columns))

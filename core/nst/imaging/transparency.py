@@ -17,7 +17,10 @@ def fill_hidden(pixels: Pixels, visible: Samples) -> Pixels:
     small = scaled(size, min(FILL_SIDE / max(size), 1))
     masked = to_array(shown.ifthenelse(image, 0))
     sums = np.dstack(
-        [resize(each, small, "linear") / np.float32(white(each.dtype)) for each in (masked, visible)]
+        [
+            resize(each, small, "linear") / np.float32(white(each.dtype))
+            for each in (masked, visible)
+        ]
     )
     # Near pixels count most; wider blurs reach in where there are none.
     near, far = (to_array(to_vips(sums).gaussblur(sigma, precision="float")) for sigma in (2, 12))

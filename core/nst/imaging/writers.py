@@ -38,7 +38,9 @@ def check_fits(picture: Picture, name: str) -> None:
     kind, sizes = WRITTEN[name], {frame.size for frame in picture.frames}
     if len(picture.frames) > 1 and name != "tiff" and not (kind.animation and len(sizes) == 1):
         fitting = "png, webp or gif" if picture.delays else "tiff"
-        raise PictureError(f"{kind.title} cannot hold its {len(picture.frames)} frames; use {fitting}")
+        raise PictureError(
+            f"{kind.title} cannot hold its {len(picture.frames)} frames; use {fitting}"
+        )
     if max(map(max, sizes)) > kind.max_side:
         raise PictureError(f"{kind.title} holds at most {kind.max_side} pixels a side; use png")
 
@@ -97,7 +99,12 @@ def _strip(picture: Picture) -> Any:
 def _described(image: Any, frame: Frame, metadata: Metadata, name: str) -> Any:
     iptc = metadata.iptc
     if iptc and name == "jpeg":
-        iptc = b"Photoshop 3.0\08BIM\x04\x04\0\0" + len(iptc).to_bytes(4) + iptc + b"\0" * (len(iptc) % 2)
+        iptc = (
+            b"Photoshop 3.0\08BIM\x04\x04\0\0"
+            + len(iptc).to_bytes(4)
+            + iptc
+            + b"\0" * (len(iptc) % 2)
+        )
     blobs = {
         "icc-profile-data": frame.profile,
         "exif-data": metadata.exif and b"Exif\0\0" + metadata.exif,
@@ -143,7 +150,10 @@ def _tiff(picture: Picture) -> bytes:
 def _pillow_animation(picture: Picture, name: str) -> bytes:
     from PIL import Image, PngImagePlugin
 
-    frames = (with_depth(each.with_colour(as_rgb(each.colour)).joined(), np.uint8) for each in picture.frames)
+    frames = (
+        with_depth(each.with_colour(as_rgb(each.colour)).joined(), np.uint8)
+        for each in picture.frames
+    )
     first, *others = map(Image.fromarray, frames)
     metadata, texts = picture.metadata, PngImagePlugin.PngInfo()
     if metadata.xmp:

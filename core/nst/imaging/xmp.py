@@ -28,7 +28,9 @@ SCHEMAS = {
     "rdf": RDF[1:-1],
     "x": "adobe:ns:meta/",
 }
-STALE = "Orientation|Image(Width|Length)|Pixel.Dimension|DocumentAncestors|ICCProfile|ColorMode|format"
+STALE = (
+    "Orientation|Image(Width|Length)|Pixel.Dimension|DocumentAncestors|ICCProfile|ColorMode|format"
+)
 # Dublin Core properties: their container, IPTC record number and PNG keyword.
 CAPTIONS = {
     "title": ("Alt", 5, "Title"),
@@ -69,7 +71,8 @@ def describing(
         return None
     (wrapper := Element(f"{{{SCHEMAS['x']}}}xmpmeta")).append(root)
     body = ElementTree.tostring(wrapper, "unicode")
-    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>{body}<?xpacket end="w"?>'.encode()
+    opening = '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'
+    return f'{opening}{body}<?xpacket end="w"?>'.encode()
 
 
 def _parse(xmp: bytes) -> Element:
@@ -83,7 +86,9 @@ def _parse(xmp: bytes) -> Element:
 def _prune(element: Element, unwanted: re.Pattern[str]) -> None:
     def wanted(name: str) -> bool:
         schema, _, local = name.lstrip("{").rpartition("}")
-        return (schema in SCHEMAS.values() or name.startswith(XML)) and not unwanted.fullmatch(local)
+        return (schema in SCHEMAS.values() or name.startswith(XML)) and not unwanted.fullmatch(
+            local
+        )
 
     element.attrib = {name: value for name, value in element.attrib.items() if wanted(name)}
     element[:] = [child for child in element if wanted(child.tag)]

@@ -111,9 +111,9 @@ def weight_shapes(graph: Graph) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def phase_matrix(graph: Graph) -> Floats:
-    """The 9×36 map from an `upconv` kernel to the four low-resolution kernels it equals."""
-    near, far = (0.75, 0.25) if graph.enlargement == "bilinear" else (1.0, 0.0)
+def phase_matrix() -> Floats:
+    """The 9×36 map from a bilinear `upconv` kernel to the four low-resolution ones it equals."""
+    near, far = 0.75, 0.25
     # Doubled samples 2i-1 .. 2i+2 in terms of samples i-1 .. i+1.
     doubled = np.array([[near, far, 0], [far, near, 0], [0, near, far], [0, far, near]])
     phases = np.stack([doubled[:3], doubled[1:]])

@@ -42,19 +42,25 @@ class Network:
                     raise
                 self._halvings += 1
 
-    def paint_whole(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
+    def paint_whole(
+        self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor
+    ) -> Pixels:
         monitor.report(0)
         picture, domain = Box(0, 0, *size_of(pixels)), self._domain(pixels)
         noise = noise_maps(self._graph, seed, domain)
         job = Job(crop(pixels, domain), noise, self._importance(picture, domain, visible), monitor)
         return np.ascontiguousarray(self._runner.paint(job)[picture.slices(domain)])
 
-    def paint_tiled(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
+    def paint_tiled(
+        self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor
+    ) -> Pixels:
         """All tiles share statistics that are sampled across the picture."""
         graph, runner, domain = self._graph, self._runner, self._domain(pixels)
         if graph.find("norm"):
             mosaic = sample(graph, pixels, visible, seed, SAMPLE_PIXELS >> self._halvings)
-            statistics = runner.measure(Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor))
+            statistics = runner.measure(
+                Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor)
+            )
             runner = self._make_runner(*freeze(graph, self._weights, statistics))
 
         height, width = size_of(pixels)
@@ -65,7 +71,9 @@ class Network:
             monitor.report(index / len(tiles))
             ends = (round_up(end, graph.grid) for end in tile[2:])
             box = Box(tile.top, tile.left, *ends).grown(graph.margin).within(domain)
-            painted = runner.paint(Job(crop(pixels, box), noise_maps(graph, seed, box), None, monitor))
+            painted = runner.paint(
+                Job(crop(pixels, box), noise_maps(graph, seed, box), None, monitor)
+            )
             result[tile.slices(zoom=graph.zoom)] = painted[tile.slices(box, graph.zoom)]
         return result
 

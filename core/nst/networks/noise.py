@@ -17,9 +17,7 @@ def _table(seed: int, index: int) -> Floats:
     return np.random.default_rng((seed, index)).standard_normal(shape, dtype=np.float32)
 
 
-def noise_maps(
-    graph: Graph, seed: int, box: Box
-) -> list[Floats]:
+def noise_maps(graph: Graph, seed: int, box: Box) -> list[Floats]:
     """A C×H×W map for each noise layer, covering a box of input pixels."""
     maps = []
     for index, layer in enumerate(graph.find("noise")):

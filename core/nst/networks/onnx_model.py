@@ -16,10 +16,11 @@ ELEMENT_TYPES = {"float32": 1, "uint8": 2, "uint16": 4, "int64": 7}
 def _schema() -> Any:
     """The protobuf classes alone: importing all of `onnx` takes longer than painting a photo."""
     package = importlib.util.find_spec("onnx")
-    assert package and package.origin
-    source = Path(package.origin).with_name("onnx_ml_pb2.py")
+    assert package
+    source = Path(str(package.origin)).with_name("onnx_ml_pb2.py")
     spec = importlib.util.spec_from_file_location("onnx_ml_pb2", source)
-    assert spec and spec.loader
+    assert spec
+    assert spec.loader
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -20,7 +20,7 @@ from nst.networks.onnx_model import OnnxModel
 from nst.networks.runner import Job
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import; by default it reports usage.
-import onnxruntime  # noqa: E402
+import onnxruntime
 
 
 class OnnxRunner:
@@ -79,7 +79,11 @@ class _Translation:
         for layer in graph.layers:
             x = getattr(self, f"_{layer.op}")(layer, *(values[each] for each in layer.sources))
             if layer.leak is not None:
-                x = model.apply("LeakyRelu", x, alpha=layer.leak) if layer.leak else model.apply("Relu", x)
+                x = (
+                    model.apply("LeakyRelu", x, alpha=layer.leak)
+                    if layer.leak
+                    else model.apply("Relu", x)
+                )
             values[layer] = x
         last = model.apply("Transpose", values[graph.layers[-1]], perm=[0, 2, 3, 1])
         self.result = model.apply("QuantizeLinear", last, self._level, np.zeros((), dtype))
@@ -98,7 +102,7 @@ class _Translation:
 
     def _upconv(self, layer: Layer, x: str) -> str:
         weight, bias = self._parameters(layer)
-        kernels = phase_kernels(weight, phase_matrix(self._graph))
+        kernels = phase_kernels(weight, phase_matrix())
         return self._convolve(layer, x, kernels, np.tile(bias, 4))
 
     def _add(self, layer: Layer, x: str, other: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nst.imaging.pixels import Pixels, Samples, size_of, to_array, to_unit, to_vips
+from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.tiles import Box, crop
 from nst.networks.graph import Floats, Graph
 from nst.networks.noise import noise_maps
@@ -85,7 +85,9 @@ def _representatives(
     groups = [np.arange(len(described))]
 
     def spread(group: NDArray[np.intp]) -> float:
-        return float(shares[group].sum() * (described[group].var(0).sum() ** 0.5 + 0.5)) * (len(group) > 1)
+        return float(shares[group].sum() * (described[group].var(0).sum() ** 0.5 + 0.5)) * (
+            len(group) > 1
+        )
 
     spreads = [spread(groups[0])]
     while len(groups) < count and max(spreads) > 0:

@@ -29,7 +29,9 @@ class TorchGraph:
     ) -> Tensor:
         values = {
             layer: x.to(self._dtype, memory_format=torch.channels_last)
-            for layer, x in zip(self._graph.find("picture", "noise"), (pictures, *noise), strict=True)
+            for layer, x in zip(
+                self._graph.find("picture", "noise"), (pictures, *noise), strict=True
+            )
         }
         for layer in self._graph.layers:
             if not layer.sources:
@@ -51,7 +53,9 @@ class TorchGraph:
         if layer.op == "enlarge":
             return partial(functional.interpolate, scale_factor=2, mode="bilinear")
         build = convolution if layer.op == "conv" else upconvolution
-        return build(self._graph, layer, *(each.to(self._dtype) for each in self._parameters(layer)))
+        return build(
+            self._graph, layer, *(each.to(self._dtype) for each in self._parameters(layer))
+        )
 
     def _parameters(self, layer: Layer) -> tuple[Tensor, Tensor]:
         return self._weights[f"{layer.name}.weight"], self._weights[f"{layer.name}.bias"]

@@ -37,7 +37,7 @@ class Winograd:
     """A convolution with fixed O×I×3×3 weights. It records no gradients."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
-        def both_axes(rows: list[list[int]] | list[list[float]]) -> Tensor:
+        def both_axes(rows: object) -> Tensor:
             matrix = weight.new_tensor(rows)
             return torch.kron(matrix, matrix)
 

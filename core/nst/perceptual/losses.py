@@ -31,7 +31,7 @@ class _Gram(torch.autograd.Function):
 
 def gram(rows: Tensor) -> Tensor:
     """FᵀF / M for …×M×C."""
-    matrix: Tensor = _Gram.apply(rows)  # type: ignore[no-untyped-call]
+    matrix: Tensor = _Gram.apply(rows)
     return matrix
 
 
@@ -39,7 +39,9 @@ def decorrelation(features: Tensor, target: Tensor) -> Tensor:
     """1 − the correlation of two batches, with each channel's mean removed."""
     clouds = (points(each).flatten(0, 1).float() for each in (features, target))
     ours, theirs = (rows - rows.mean(0) for rows in clouds)
-    return 1 - (ours * theirs).mean() / (ours.square().mean() * theirs.square().mean() + 1e-9).sqrt()
+    return (
+        1 - (ours * theirs).mean() / (ours.square().mean() * theirs.square().mean() + 1e-9).sqrt()
+    )
 
 
 def opponent(pictures: Tensor) -> Tensor:
@@ -47,7 +49,7 @@ def opponent(pictures: Tensor) -> Tensor:
 
 
 def layout_error(pictures: Tensor, photos: Tensor) -> Tensor:
-    """How far coarse light and coarse colour stray from the photo's: the cost of halos and blobs."""
+    """How far coarse light and colour stray from the photo's: the cost of halos and blobs."""
     ours, theirs = (opponent(functional.avg_pool2d(x, 8)) for x in (pictures, photos))
     return decorrelation(ours[:, :1], theirs[:, :1]) + decorrelation(ours[:, 1:], theirs[:, 1:]) / 2
 

@@ -37,7 +37,7 @@ class _Convolution:
 
     def __call__(self, x: Tensor, padding: int = 1) -> Tensor:
         if Winograd.suits(self.weight):
-            result: Tensor = _RectifiedWinograd.apply(x, self)  # type: ignore[no-untyped-call]
+            result: Tensor = _RectifiedWinograd.apply(x, self)
             return result
         return functional.conv2d(x, self.weight, self.bias, padding=padding).relu_()
 
@@ -79,7 +79,9 @@ class Vgg:
         self._frameless = frameless
         self._scales: Features = {}
         self.layers = {
-            name: _Convolution(*(weights[f"{key}.{part}"].to(device, self.dtype) for part in ("weight", "bias")))
+            name: _Convolution(
+                *(weights[f"{key}.{part}"].to(device, self.dtype) for part in ("weight", "bias"))
+            )
             for name, key in layer_keys(weights).items()
         }
 
@@ -92,7 +94,11 @@ class Vgg:
             if len(features) == len(set(taps)):
                 break
             if name == "relu1_1":
-                x = layer(functional.pad(x, (1,) * 4, "replicate"), 0) if self._frameless else layer(x)
+                x = (
+                    layer(functional.pad(x, (1,) * 4, "replicate"), 0)
+                    if self._frameless
+                    else layer(x)
+                )
             else:
                 x = layer(self._pool(x, 2) if name.endswith("_1") else x)
             if name in taps:

@@ -107,12 +107,16 @@ def fetch(name: str, monitor: Monitor) -> Path:
 def _download_convolutions(url: str, monitor: Monitor) -> dict[str, Any]:
     start = _download(url, 0, HEADER_BYTES, monitor.part(0, 0))
     body = 8 + int.from_bytes(start[:8], "little")
-    entries = {key: each for key, each in json.loads(start[8:body]).items() if key.startswith("features.")}
+    entries = {
+        key: each for key, each in json.loads(start[8:body]).items() if key.startswith("features.")
+    }
     offsets = [offset for each in entries.values() for offset in each["data_offsets"]]
     first = min(offsets)
     data = memoryview(_download(url, body + first, body + max(offsets), monitor))
     return {
-        key: np.frombuffer(data[slice(*(o - first for o in each["data_offsets"]))], "<f4").reshape(each["shape"])
+        key: np.frombuffer(data[slice(*(o - first for o in each["data_offsets"]))], "<f4").reshape(
+            each["shape"]
+        )
         for key, each in entries.items()
     }
 
@@ -121,7 +125,9 @@ def _download(url: str, start: int, end: int, monitor: Monitor) -> bytearray:
     from huggingface_hub import get_session
 
     data, headers = bytearray(), {"Range": f"bytes={start}-{end - 1}"}
-    with get_session().stream("GET", url, headers=headers, follow_redirects=True, timeout=30) as reply:
+    with get_session().stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=30
+    ) as reply:
         if reply.status_code != 206:
             raise ValueError(f"the server answered {reply.status_code}")
         for chunk in reply.iter_bytes(1 << 20):
@@ -134,8 +140,15 @@ def _verify(weights: Mapping[str, Any], source: str) -> None:
     inputs, layers = 3, layer_keys(weights)
     for layer, key in layers.items():
         outputs = WIDTHS[int(layer[4]) - 1]
-        for part, shape in {f"{key}.weight": (outputs, inputs, 3, 3), f"{key}.bias": (outputs,)}.items():
-            if part not in weights or weights[part].shape != shape or not np.isfinite(weights[part]).all():
+        for part, shape in {
+            f"{key}.weight": (outputs, inputs, 3, 3),
+            f"{key}.bias": (outputs,),
+        }.items():
+            if (
+                part not in weights
+                or weights[part].shape != shape
+                or not np.isfinite(weights[part]).all()
+            ):
                 raise ValueError(f"{part} is missing or wrong")
         inputs = outputs
     if variant := VARIANTS.get(source):

@@ -26,6 +26,8 @@ def random_weights(graph: Graph) -> dict[str, Tensor]:
 def random_noise(graph: Graph, pictures: Tensor) -> list[Tensor]:
     batch, _, height, width = pictures.shape
     return [
-        pictures.new_empty(batch, n.channels, height // int(n.scale), width // int(n.scale)).normal_()
+        pictures.new_empty(
+            batch, n.channels, height // int(n.scale), width // int(n.scale)
+        ).normal_()
         for n in graph.find("noise")
     ]

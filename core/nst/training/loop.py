@@ -68,7 +68,9 @@ def train(
                 step, seconds = step + 1, seconds + time.monotonic() - started
         finally:
             saved = {"lesson": dict(lesson.state), "optimiser": optimiser.state()}
-            torch.save(saved | {"used": (step, seconds)}, partial := checkpoint.with_suffix(".part"))
+            torch.save(
+                saved | {"used": (step, seconds)}, partial := checkpoint.with_suffix(".part")
+            )
             partial.replace(checkpoint)
         on_checkpoint()
 

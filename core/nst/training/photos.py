@@ -17,7 +17,7 @@ Source = Callable[[np.random.Generator], Pixels]
 
 
 def any_of(pictures: Sequence[Pixels]) -> Source:
-    return lambda random: pictures[random.integers(len(pictures))]
+    return lambda random: pictures[int(random.integers(len(pictures)))]
 
 
 def random_crop(

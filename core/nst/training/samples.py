@@ -9,4 +9,6 @@ from nst.imaging.pixels import Pixels, as_rgb
 
 @cache
 def sample_photos() -> list[Pixels]:
-    return [as_rgb(readers.read(path).frames[0].colour) for path in sorted(places.PHOTOS.glob("*.jpg"))]
+    return [
+        as_rgb(readers.read(path).frames[0].colour) for path in sorted(places.PHOTOS.glob("*.jpg"))
+    ]

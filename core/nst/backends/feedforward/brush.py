@@ -24,11 +24,15 @@ class NetworkBrush:
     def paint(self, scene: Scene, monitor: Monitor) -> Pixels:
         small = scene.resized(working_size(scene.size, self._settings.stroke_size))
         split = min(math.prod(small.size) / math.prod(scene.size), 1)
-        painted = self._network.paint(small.pixels, small.visible, self._settings.seed, monitor.part(0, split))
+        painted = self._network.paint(
+            small.pixels, small.visible, self._settings.seed, monitor.part(0, split)
+        )
         return self._enlarge(painted, scene.size, monitor.part(split, 1))
 
 
-def prepare(styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor) -> NetworkBrush:
+def prepare(
+    styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
+) -> NetworkBrush:
     if styles[0].kind == "checkpoint":
         from nst.backends.feedforward.checkpoint import read_checkpoint
 

@@ -14,7 +14,9 @@ def johnson_graph(width: int) -> Graph:
     """The published network, with the layer names of its checkpoints."""
     net = Graph(margin=48, border=0, padding="reflect", enlargement="nearest")
 
-    def normed(conv: str, norm: str, x: Layer, channels: int, kernel: int = 3, stride: int = 1) -> Layer:
+    def normed(
+        conv: str, norm: str, x: Layer, channels: int, kernel: int = 3, stride: int = 1
+    ) -> Layer:
         return net.norm(norm, net.conv(f"{conv}.conv2d", x, channels, kernel, stride))
 
     x = net.relu(normed("conv1", "in1", net.picture, width, kernel=9))
@@ -49,7 +51,6 @@ def read_checkpoint(path: Path) -> tuple[Graph, Weights]:
             raise StyleError(f"{unknown}: {name} is missing or has the wrong shape.")
         weights[name] = tensors[name].float().numpy()
     weights["conv1.conv2d.weight"] = weights["conv1.conv2d.weight"] * 255
-    weights["deconv3.conv2d.weight"] = weights["deconv3.conv2d.weight"] / 255
-    # The original truncates to whole levels where we round.
-    weights["deconv3.conv2d.bias"] = (weights["deconv3.conv2d.bias"] - 0.5) / 255
+    for name in ("deconv3.conv2d.weight", "deconv3.conv2d.bias"):
+        weights[name] = weights[name] / 255
     return graph, stylefile.finite(path, weights)

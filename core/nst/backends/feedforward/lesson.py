@@ -89,7 +89,9 @@ class StyleLesson:
                 self.state[f"{layer.name}.{part}"]
                 for part in ("weight", "bias", f"gain.{index}", f"shift.{index}")
             )
-            weights[f"{layer.name}.weight"] = weight * (gain.view(-1, 1, 1, 1) if layer.kernel else gain)
+            weights[f"{layer.name}.weight"] = weight * (
+                gain.view(-1, 1, 1, 1) if layer.kernel else gain
+            )
             weights[f"{layer.name}.bias"] = bias + shift
         return weights
 
@@ -149,6 +151,10 @@ def _untrained() -> dict[str, Tensor]:
 def _crops(painting: Pixels) -> Tensor:
     """Crops that cover the painting evenly. A narrow one is mirrored to fill them."""
     missing = [(0, max(CROP - side, 0)) for side in painting.shape[:2]]
-    whole = torch.from_numpy(np.pad(painting, [*missing, (0, 0)], "symmetric")).permute(2, 0, 1) / 255
-    tops, lefts = (np.linspace(0, side - CROP, side // 96 + 1, dtype=int) for side in whole.shape[1:])
+    whole = (
+        torch.from_numpy(np.pad(painting, [*missing, (0, 0)], "symmetric")).permute(2, 0, 1) / 255
+    )
+    tops, lefts = (
+        np.linspace(0, side - CROP, side // 96 + 1, dtype=int) for side in whole.shape[1:]
+    )
     return torch.stack([whole[:, y : y + CROP, x : x + CROP] for y in tops for x in lefts])

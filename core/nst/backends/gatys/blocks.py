@@ -33,7 +33,9 @@ Sums = Callable[[Block], list[Tensor]]
 
 
 class Blocks:
-    def __init__(self, vgg: Vgg, layers: Collection[str], monitor: Monitor, side: int = BLOCK_SIDE) -> None:
+    def __init__(
+        self, vgg: Vgg, layers: Collection[str], monitor: Monitor, side: int = BLOCK_SIDE
+    ) -> None:
         self._vgg, self._layers, self._monitor, self._side = vgg, layers, monitor, side
         self._grid = stride(max(layers))
         self._margin = round_up(vgg.reach(layers), self._grid)
@@ -81,5 +83,7 @@ class Blocks:
         self._monitor.check()
         features = self._vgg(piece, self._layers)
         if box != padded:
-            features = {name: x[..., *box.slices(padded, 1 / stride(name))] for name, x in features.items()}
+            features = {
+                name: x[..., *box.slices(padded, 1 / stride(name))] for name, x in features.items()
+            }
         return Block(box, features)

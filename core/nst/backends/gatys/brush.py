@@ -38,7 +38,9 @@ MIN_BLOCK_SIDE = 300
 
 
 class GatysBrush:
-    def __init__(self, styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor) -> None:
+    def __init__(
+        self, styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
+    ) -> None:
         self._settings, self._shares, self._recipe = settings, shares, recipe_for(settings)
         self._device = devices.torch_device(settings.device, settings.threads)
         self._paintings = [Painting(style, self._device) for style in styles]
@@ -51,7 +53,9 @@ class GatysBrush:
     def paint(self, scene: Scene, monitor: Monitor) -> Pixels:
         while True:
             try:
-                return self._enlarge(self._optimise(scene, monitor.part(0, 0.99)), scene.size, monitor.part(0.99, 1))
+                return self._enlarge(
+                    self._optimise(scene, monitor.part(0, 0.99)), scene.size, monitor.part(0.99, 1)
+                )
             except torch.OutOfMemoryError as error:
                 if self._block_side < 1.4 * MIN_BLOCK_SIDE:
                     raise MemoryError(str(error)) from None
@@ -66,7 +70,7 @@ class GatysBrush:
         for size, steps in plan:
             pictures = self._descend(scene.resized(size), canvas, blocks)
             canvas = next(pictures)
-            for canvas in islice(pictures, steps):  # noqa: B020
+            for canvas in islice(pictures, steps):
                 pace.advance(works[size], partial(from_canvas, canvas, size, np.dtype(np.uint8)))
                 if monitor.finishing:
                     return from_canvas(canvas, size, scene.pixels.dtype)
@@ -99,17 +103,24 @@ class GatysBrush:
         visible = None if scene.visible is None else to_canvas(scene.visible, self._device)
         if not scene.regions:
             blend = {
-                layer: sum(share * each[layer] for share, each in zip(self._shares, grams, strict=True))
+                layer: sum(
+                    share * each[layer] for share, each in zip(self._shares, grams, strict=True)
+                )
                 for layer in self._style_layers
             }
             return [Region(visible, blend, 1)], [Palette.mixed(palettes, self._shares)]  # type: ignore[arg-type]
 
         masks = torch.cat([to_canvas(region, self._device) for region in scene.regions])
         weighted = masks * masks.new_tensor(self._shares)[:, None, None, None]
-        guides = weighted / (weighted.sum(0) + 1e-8) * masks.sum(0).clamp(max=1) * (1 if visible is None else visible)
+        guides = (
+            weighted
+            / (weighted.sum(0) + 1e-8)
+            * masks.sum(0).clamp(max=1)
+            * (1 if visible is None else visible)
+        )
         areas = guides.sum((1, 2, 3)) + 1e-6
         shares = (areas / areas.sum()).tolist()
-        return list(map(Region, guides.split(1), grams, shares)), palettes
+        return list(map(Region, guides[:, None], grams, shares)), palettes
 
     def _start(self, photo: Tensor, regions: list[Region], palettes: list[Palette]) -> Tensor:
         random = torch.Generator().manual_seed(self._settings.seed)
@@ -117,20 +128,32 @@ class GatysBrush:
         if self._recipe.start == "noise":
             return 0.45 + 0.1 * noise
         start = photo
-        for region, palette in zip(regions, palettes, strict=True) if self._recipe.start == "matched" else ():
+        for region, palette in (
+            zip(regions, palettes, strict=True) if self._recipe.start == "matched" else ()
+        ):
             matched = palette.imposed_on(photo, region.weights) + START_NOISE * noise[:, :1]
-            start = matched if start is photo or region.weights is None else start.lerp(matched, region.weights)
+            start = (
+                matched
+                if start is photo or region.weights is None
+                else start.lerp(matched, region.weights)
+            )
         return start
 
     def _load_vgg(self, monitor: Monitor) -> Vgg:
         published = self._recipe.published
         weights = vgg_files.load(self._settings.vgg, monitor)
         dtype = torch.float32 if published else None
-        vgg = Vgg(weights, self._device, dtype, pooling=self._recipe.pooling, frameless=not published)
+        vgg = Vgg(
+            weights, self._device, dtype, pooling=self._recipe.pooling, frameless=not published
+        )
         if unknown := sorted(self._layers - set(vgg.layers)):
             raise SettingsError(f"{self._settings.vgg} has no layer {unknown[0]}.")
         if published:
-            vgg.normalise(torch.cat([to_canvas(resize(each, (192, 192)), self._device) for each in sample_photos()]))
+            vgg.normalise(
+                torch.cat(
+                    [to_canvas(resize(each, (192, 192)), self._device) for each in sample_photos()]
+                )
+            )
         return vgg
 
     def _probe(self) -> float:
@@ -139,14 +162,18 @@ class GatysBrush:
             started = time.monotonic()
             picture = torch.rand(1, 3, *PROBE).to(self._device).requires_grad_()
             deepest = max(self._layers)
-            torch.autograd.grad(self._vgg(picture, [deepest])[deepest].sum(), picture)[0].sum().item()
+            torch.autograd.grad(self._vgg(picture, [deepest])[deepest].sum(), picture)[
+                0
+            ].sum().item()
         return 1.3 * (time.monotonic() - started) / work_of(PROBE, 1)
 
 
 def _enlarged(coarser: Tensor, size: Size, photo: Tensor) -> Tensor:
     """The coarser level's result at this level's size, and padded as `photo` is."""
     start = functional.interpolate(coarser, size, mode="bicubic").clamp(0, 1)
-    return functional.pad(start, (0, photo.shape[3] - size[1], 0, photo.shape[2] - size[0]), "replicate")
+    return functional.pad(
+        start, (0, photo.shape[3] - size[1], 0, photo.shape[2] - size[0]), "replicate"
+    )
 
 
 prepare = GatysBrush

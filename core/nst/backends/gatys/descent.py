@@ -28,7 +28,9 @@ def natural_steps(picture: Tensor, colours: Tensor) -> Precondition:
 
     def precondition(gradient: Tensor) -> Tensor:
         mixed = (colours @ gradient[0].flatten(1)).view_as(gradient[0])
-        planes = [torch.fft.irfft2(torch.fft.rfft2(plane) * gains, (height, width)) for plane in mixed]
+        planes = [
+            torch.fft.irfft2(torch.fft.rfft2(plane) * gains, (height, width)) for plane in mixed
+        ]
         return torch.stack(planes)[None]
 
     return precondition
@@ -56,7 +58,10 @@ def lbfgs(evaluate: Evaluate, x: Tensor, precondition: Precondition) -> Iterator
         step *= trust * min(LONGEST_STEP / _size(step), 1)
 
         new_loss, new_gradient = evaluate(x + step)
-        if math.isfinite(new_loss) and (curvature := _dot(step, change := new_gradient - gradient)) > 0:
+        if (
+            math.isfinite(new_loss)
+            and (curvature := _dot(step, change := new_gradient - gradient)) > 0
+        ):
             history.append((step, change, curvature))
             scale = curvature / max(_dot(change, precondition(change)), 1e-30)
         if new_loss <= loss * 1.02:

@@ -52,8 +52,12 @@ class Region:
     share: float
 
 
-def measure_style(blocks: Blocks, picture: Tensor, weights: Tensor | None, layers: Collection[str]) -> Grams:
-    return dict(zip(layers, blocks.total(picture, Guide(picture, weights, layers).grams), strict=True))
+def measure_style(
+    blocks: Blocks, picture: Tensor, weights: Tensor | None, layers: Collection[str]
+) -> Grams:
+    return dict(
+        zip(layers, blocks.total(picture, Guide(picture, weights, layers).grams), strict=True)
+    )
 
 
 class Objective:
@@ -64,7 +68,9 @@ class Objective:
     and values outside 0..1 are penalised.
     """
 
-    def __init__(self, blocks: Blocks, recipe: Recipe, photo: Tensor, regions: Sequence[Region]) -> None:
+    def __init__(
+        self, blocks: Blocks, recipe: Recipe, photo: Tensor, regions: Sequence[Region]
+    ) -> None:
         self._blocks, self._recipe, self._regions = blocks, recipe, regions
         self._content_weights = layer_weights(recipe.content_layers)
         self._style_weights = layer_weights(recipe.style_layers)
@@ -72,12 +78,17 @@ class Objective:
         self._content: dict[str, Tensor] = {}
         for block in blocks.each(photo) if self._content_weights else ():
             for layer in self._content_weights:
-                x, sides = block.features[layer], (side // stride(layer) for side in photo.shape[2:])
+                x, sides = (
+                    block.features[layer],
+                    (side // stride(layer) for side in photo.shape[2:]),
+                )
                 if layer not in self._content:
                     self._content[layer] = x.new_empty(1, *sides, x.shape[1]).permute(0, 3, 1, 2)
                 block.part(self._content[layer], layer).copy_(x)
         self._content_sizes = {
-            layer: 2 if recipe.published else x.numel() * (_precise(x.norm()).item() ** 2 / x.numel() + FLOOR)
+            layer: 2
+            if recipe.published
+            else x.numel() * (_precise(x.norm()).item() ** 2 / x.numel() + FLOOR)
             for layer, x in self._content.items()
         }
 
@@ -91,8 +102,15 @@ class Objective:
         if self._recipe.tv_weight:
             picture = picture.detach().requires_grad_()
             squares = picture.diff(dim=2).square().sum() + picture.diff(dim=3).square().sum()
-            variation = self._recipe.tv_weight * squares / (2 if self._recipe.published else picture.numel())
-            loss, gradient = loss + variation.detach(), gradient + torch.autograd.grad(variation, picture)[0]
+            variation = (
+                self._recipe.tv_weight
+                * squares
+                / (2 if self._recipe.published else picture.numel())
+            )
+            loss, gradient = (
+                loss + variation.detach(),
+                gradient + torch.autograd.grad(variation, picture)[0],
+            )
         return loss.item(), gradient
 
     def _sums(self, block: Block) -> list[Tensor]:
@@ -112,7 +130,9 @@ class Objective:
             for layer, weight in self._style_weights.items():
                 target = region.target[layer]
                 size = 4 if self._recipe.published else target.square().mean() + FLOOR**2
-                terms.append(region.share * weight * (next(remaining) - target).square().mean() / size)
+                terms.append(
+                    region.share * weight * (next(remaining) - target).square().mean() / size
+                )
         return torch.stack(terms).sum()
 
 

@@ -48,7 +48,9 @@ class Painting:
         own = span(self._scene.size)
         factor = max(min(rounded / own, MAX_ENLARGEMENT), SMALLEST / own)
         if factor not in self._grams:
-            self._grams[factor] = measure_style(blocks, *self._canvases(factor), layers) if layers else {}
+            self._grams[factor] = (
+                measure_style(blocks, *self._canvases(factor), layers) if layers else {}
+            )
         return self._grams[factor]
 
     def _canvases(self, factor: float) -> tuple[torch.Tensor, torch.Tensor | None]:

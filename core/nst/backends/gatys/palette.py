@@ -27,15 +27,24 @@ class Palette:
     @classmethod
     def mixed(cls, palettes: Sequence["Palette"], shares: Sequence[float]) -> "Palette":
         mix = torch.tensor(shares) / sum(shares)
-        means, covariances = (torch.stack(each, -1) for each in zip(*((p.mean, p.covariance) for p in palettes), strict=True))
+        means, covariances = (
+            torch.stack(each, -1)
+            for each in zip(*((p.mean, p.covariance) for p in palettes), strict=True)
+        )
         return cls(means @ mix, covariances @ mix)
 
     def imposed_on(self, photo: Tensor, weights: Tensor | None) -> Tensor:
         """Σ_style^½ Σ_photo^-½ (x − μ_photo) + μ_style."""
         own = Palette.of(photo, weights)
-        matrix = _power(self.covariance, 0.5) @ _power(own.covariance + PHOTO_FLOOR * torch.eye(3), -0.5)
+        matrix = _power(self.covariance, 0.5) @ _power(
+            own.covariance + PHOTO_FLOOR * torch.eye(3), -0.5
+        )
         shift = self.mean - matrix @ own.mean
-        return (matrix.to(photo) @ photo[0].flatten(1) + shift.to(photo)[:, None]).view_as(photo).clamp(0, 1)
+        return (
+            (matrix.to(photo) @ photo[0].flatten(1) + shift.to(photo)[:, None])
+            .view_as(photo)
+            .clamp(0, 1)
+        )
 
     def axes(self) -> Tensor:
         """The directions in which the painting's colours vary, for scaling steps."""

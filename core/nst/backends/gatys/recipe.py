@@ -54,7 +54,9 @@ RECIPES = {
 
 def recipe_for(settings: Settings) -> Recipe:
     chosen = {field.name: getattr(settings, field.name, None) for field in fields(Recipe)}
-    recipe = replace(RECIPES[settings.quality], **{k: v for k, v in chosen.items() if v is not None})
+    recipe = replace(
+        RECIPES[settings.quality], **{k: v for k, v in chosen.items() if v is not None}
+    )
     if recipe.content_layers == recipe.style_layers == "none":
         raise SettingsError("content_layers and style_layers cannot both be none.")
     return replace(recipe, limit=math.inf) if settings.stroke_size == "native" else recipe

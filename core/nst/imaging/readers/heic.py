@@ -16,7 +16,9 @@ def read(data: bytes, kind: str) -> Picture:
     file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
     check_pixels(sum(image.size[0] * image.size[1] for image in file))
     images = sorted(file, key=lambda image: not image.info["primary"])
-    return Picture([_frame(each) for each in images], metadata_of(file.info), file.info["bit_depth"])
+    return Picture(
+        [_frame(each) for each in images], metadata_of(file.info), file.info["bit_depth"]
+    )
 
 
 def _frame(image: Any) -> Frame:

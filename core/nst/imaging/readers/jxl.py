@@ -18,7 +18,7 @@ ASPECT_RATIOS = (None, 1, 12 / 10, 4 / 3, 3 / 2, 16 / 9, 5 / 4, 2)
 
 def read(data: bytes, kind: str) -> Picture:
     check_pixels(_stated_pixels(data))
-    is_jpeg, header, coarse, profile, boxes = pillow_jxl.Decoder()(data)  # type: ignore[attr-defined]
+    is_jpeg, header, coarse, profile, boxes = pillow_jxl.Decoder()(data)
     if is_jpeg:  # A JPEG repacked without loss comes back as that JPEG.
         return vips.read(bytes(coarse), "jpeg")
 

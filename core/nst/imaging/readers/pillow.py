@@ -29,7 +29,10 @@ def read(data: bytes, kind: str) -> Picture:
         delays.append(round(image.info.get("duration", 0)))
     poster = int(file.info.get("default_image", False))  # Shown only where APNG is unknown.
     return Picture(
-        frames[poster:], metadata_of(file.info), delays=tuple(delays[poster:]), plays=file.info.get("loop", 0)
+        frames[poster:],
+        metadata_of(file.info),
+        delays=tuple(delays[poster:]),
+        plays=file.info.get("loop", 0),
     )
 
 

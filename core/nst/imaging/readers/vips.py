@@ -67,7 +67,9 @@ def _frames(image: Any) -> list[Frame]:
         image = image.cast("float")
     elif image.format not in ("uchar", "ushort"):  # Signed or 32-bit counts from an instrument.
         counts = image.copy_memory()
-        image = ((counts - counts.min()) * (65535 / max(counts.max() - counts.min(), 1))).cast("ushort")
+        image = ((counts - counts.min()) * (65535 / max(counts.max() - counts.min(), 1))).cast(
+            "ushort"
+        )
 
     samples = to_array(image[:4] if image.bands > 4 else image)
     if _field(image, "vips-loader") == "heifload_buffer":
@@ -95,7 +97,9 @@ def _signalled(frame: Frame, data: bytes, kind: str) -> Frame:
     header = data[: data.find(b"IDAT" if kind == "png" else b"mdat")]
     if codes := re.search(rb"(?s)\0\0\0\x04cICP(.)(.)|colrnclx\0(.)\0(.)", header):
         return apply_cicp(frame, *(code[0] for code in codes.groups() if code))
-    if b"\0\0\0\x01sRGB" not in header and (gamma := re.search(rb"(?s)\0\0\0\x04gAMA(....)", header)):
+    if b"\0\0\0\x01sRGB" not in header and (
+        gamma := re.search(rb"(?s)\0\0\0\x04gAMA(....)", header)
+    ):
         return apply_gamma(frame, int.from_bytes(gamma[1]) / 100_000)
     return frame
 
@@ -129,7 +133,9 @@ def _metadata(image: Any) -> Metadata:
     }
     # ImageMagick and older editors store these blocks in a PNG as a name, a length and hex.
     raw = {
-        key.split()[-1].lower(): bytes.fromhex("".join(re.findall(r"\b(?:[0-9a-fA-F]{2})+\b", text.split("\n", 3)[-1])))
+        key.split()[-1].lower(): bytes.fromhex(
+            "".join(re.findall(r"\b(?:[0-9a-fA-F]{2})+\b", text.split("\n", 3)[-1]))
+        )
         for key, text in texts.items()
         if key.startswith("Raw profile type")
     }
@@ -142,7 +148,11 @@ def _metadata(image: Any) -> Metadata:
         texts=texts,
         thumbnail=_field(image, "jpeg-thumbnail-data"),
         # libvips gives one pixel a millimetre when a file states nothing.
-        dpi=None if image.xres == 1 else dpi[::-1] if (_field(image, "orientation") or 1) > 4 else dpi,
+        dpi=None
+        if image.xres == 1
+        else dpi[::-1]
+        if (_field(image, "orientation") or 1) > 4
+        else dpi,
     )
 
 

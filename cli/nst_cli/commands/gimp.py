@@ -1,0 +1,27 @@
+"""nst install-gimp."""
+
+from typing import Annotated
+
+import typer
+
+from nst import NstError
+from nst_cli.terminal import say
+
+
+def install_gimp(
+    uninstall: Annotated[bool, typer.Option("--uninstall", help="Take the filter out.")] = False,
+) -> None:
+    """Add Filters > Artistic > Neural Style to GIMP 3."""
+    from nst_cli import gimp_profiles as profiles
+
+    if uninstall:
+        removed = [each for each in profiles.existing_profiles() if profiles.uninstall(each)]
+        say(f"Removed the filter from {len(removed)} of GIMP's profiles.")
+        return
+    if obstacle := profiles.obstacle():
+        raise NstError(obstacle)
+    for profile in profiles.wanted_profiles():
+        say(f"The filter is in {profiles.install(profile)}.")
+    say("Restart GIMP and choose Filters > Artistic > Neural Style.")
+    if profiles.is_sandboxed():
+        say("A Flatpak or Snap GIMP also needs: nst service install --gimp")

@@ -1,0 +1,1 @@
+"""The daemon: one process decides what to do, and others do it."""

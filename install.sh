@@ -1,0 +1,86 @@
+#!/bin/sh
+# Installs nst for the current user. It needs no root, and can be run again to upgrade.
+set -eu
+
+usage="usage: ./install.sh [--demo | --uninstall]"
+source=$(cd "$(dirname "$0")" && pwd)
+environment=${XDG_DATA_HOME:-$HOME/.local/share}/nst/environment
+bin=$HOME/.local/bin
+commands="nst nst-batch nst-watch"
+cpu_builds=${NST_TORCH_INDEX-https://download.pytorch.org/whl/cpu}
+
+fail() {
+    printf '%s\n' "$*" >&2
+    exit 1
+}
+
+is_ours() {
+    [ "$(readlink "$bin/$1")" = "$environment/bin/$1" ]
+}
+
+find_python() {
+    for python in ${PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
+        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return
+    done
+    fail "nst needs Python 3.11 or newer. Install it, or name it in PYTHON."
+}
+
+pip() {
+    "$environment/bin/python" -m pip --disable-pip-version-check "$@"
+}
+
+install() {
+    for command in $commands; do
+        if [ -e "$bin/$command" ] && ! is_ours "$command"; then
+            fail "$bin/$command belongs to another program. Move it, then run this again."
+        fi
+    done
+    if ! pip --version >/dev/null 2>&1; then
+        find_python
+        "$python" -m venv --clear "$environment" ||
+            fail "Python cannot make an environment. On Debian or Ubuntu, install python3-venv."
+    fi
+
+    echo "Installing nst and its libraries. The first time takes a few minutes."
+    # PyPI's PyTorch for Linux brings several gigabytes of CUDA.
+    if [ "$(uname)" = Linux ] && [ -n "$cpu_builds" ] && ! nvidia-smi -L >/dev/null 2>&1; then
+        pip install --quiet --retries 0 --timeout 10 --index-url "$cpu_builds" torch 2>/dev/null ||
+            echo "PyTorch's CPU builds cannot be reached, so the larger build is used."
+    fi
+    pip install --quiet "${source}[formats]"
+
+    mkdir -p "$bin"
+    for command in $commands; do
+        ln -sf "$environment/bin/$command" "$bin/$command"
+    done
+    "$bin/nst" download || echo "The built-in styles work without it."
+    "$bin/nst" install-gimp || echo "The commands work without GIMP."
+    echo "Installed in $bin: $commands."
+    case ":$PATH:" in
+    *":$bin:"*) ;;
+    *) echo "That folder is not on your PATH. Add to your shell's profile: export PATH=\"\$HOME/.local/bin:\$PATH\"" ;;
+    esac
+}
+
+uninstall() {
+    "$environment/bin/nst" service uninstall --all 2>/dev/null || true
+    "$environment/bin/nst" install-gimp --uninstall 2>/dev/null || true
+    for command in $commands; do
+        if is_ours "$command"; then rm "$bin/$command"; fi
+    done
+    rm -rf "$environment"
+    echo "Removed nst. Your own styles, and VGG if it was fetched, stay in $(dirname "$environment")."
+}
+
+case "$*" in
+"") install ;;
+--demo)
+    install
+    echo "Painting a sample: Eileen Collins, photographed by NASA (public domain)."
+    "$bin/nst-batch" "$source/core/nst/photos/astronaut.jpg" --output "$HOME/nst-demo" --style starry-night
+    echo "The painting is in $HOME/nst-demo."
+    ;;
+--uninstall) uninstall ;;
+-h | --help) echo "$usage" ;;
+*) fail "$usage" ;;
+esac
