@@ -33,6 +33,8 @@ _HOMES = {"stylize": "nst.api", "styles": "nst.catalogue", "Painter": "nst.paint
 
 # PyTorch then puts large tensors in huge pages, which spares most page faults.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# Its threads otherwise spin so long for each other that a busy machine slows them tenfold.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 
 def __getattr__(name: str) -> Any:

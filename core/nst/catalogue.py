@@ -90,7 +90,7 @@ def _described(path: Path, kind: str, header: dict[str, str]) -> Style:
         )
     credit = ", ".join(filter(None, (header.get("artist"), header.get("year"))))
     title = header.get("title") or path.stem
-    return Style(path.stem, header["backend"], path, kind, header.get("family"), title, credit)
+    return Style(path.stem, header["backend"], path, kind, title=title, credit=credit)
 
 
 def _named_files() -> dict[str, tuple[Path, str]]:

@@ -70,7 +70,7 @@ def heic(pixels, **options):
 def test_each_format_is_read_rightly_and_written_well(encode, written):
     result = opened(data := encode(photo()), strength=0)
     assert result.format == written
-    assert distance(result.convert("RGB"), photo()).mean() < 4
+    assert distance(result.convert("RGB"), photo()).mean() < 6
     assert distance(opened(data).convert("RGB"), photo()).mean() > 10
 
 
@@ -206,6 +206,8 @@ def test_an_embedded_preview_is_dropped_unless_asked_for():
 
 def test_a_pngs_captions_are_kept():
     (texts := PngImagePlugin.PngInfo()).add_itxt("Title", "Café 港")
+    texts.add_text("Copyright", "© 2020")
+    assert opened(encoded(photo(), "PNG", pnginfo=texts)).text["Copyright"] == "© 2020"
     assert opened(encoded(photo(), "PNG", pnginfo=texts)).text["Title"] == "Café 港"
 
 

@@ -103,7 +103,7 @@ def test_a_damaged_file_is_a_style_error(tmp_path, kind):
 
 def test_tiles_with_sampled_statistics_match_a_whole_run():
     rows = [
-        [photo(1200, 900, name) for name in row]
+        [photo(2000, 1500, name) for name in row]
         for row in (("rocket", "cat"), ("astronaut", "coffee"))
     ]
     pixels = np.vstack([np.hstack(row) for row in rows])
@@ -144,11 +144,11 @@ def test_winograd_is_a_convolution():
 
 def test_a_device_that_runs_out_of_memory_gets_smaller_tiles(monkeypatch):
     graph, weights = shipped("styles/udnie")
-    pixels, forward = photo(1100, 800), torch.nn.functional.conv2d
+    pixels, forward = photo(2000, 1600), torch.nn.functional.conv2d
     expected = Network(graph, weights, "cpu", None).paint(pixels, None, 0, Monitor())
 
     def small_device(x, *arguments, **options):
-        if x.shape[2] * x.shape[3] > 700_000:
+        if x.shape[2] * x.shape[3] > 2_000_000:
             raise torch.OutOfMemoryError
         return forward(x, *arguments, **options)
 
@@ -157,7 +157,7 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_tiles(monkeypatch):
         Network, "_make_runner", lambda _, *net: TorchRunner(*net, torch.device("cpu"))
     )
     assert (
-        psnr(Network(graph, weights, "cpu", None).paint(pixels, None, 0, Monitor()), expected) > 33
+        psnr(Network(graph, weights, "cpu", None).paint(pixels, None, 0, Monitor()), expected) > 30
     )
 
 

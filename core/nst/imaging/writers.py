@@ -1,6 +1,7 @@
 """Encoding pictures."""
 
 import io
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ MM_AN_INCH = 25.4
 DEPTHS = {8: np.uint8, 16: np.uint16}
 LOSSY_QUALITY = 90
 PAGE_DELAY = 1000
+PNG_HEADER_BYTES = 33
 # A painting has little to compress: harder settings take several times as long to save 5%.
 ZLIB_LEVEL = 1
 
@@ -67,7 +69,20 @@ def encode(picture: Picture, name: str, jpeg_quality: int = 95) -> bytes:
         | {"bitdepth": (10 if picture.bits <= 10 else 12) if deep else 8},
     }
     save = getattr(image, f"{'heif' if name == 'avif' else name}save_buffer")
-    return bytes(save(**options[name]))
+    data = bytes(save(**options[name]))
+    return _with_png_texts(data, picture.metadata) if name == "png" else data
+
+
+def _with_png_texts(data: bytes, metadata: Metadata) -> bytes:
+    """libvips puts texts and XMP in Latin-1 chunks, where other programs misread them."""
+    xmp = {"XML:com.adobe.xmp": metadata.xmp} if metadata.xmp else {}
+    chunks = []
+    for keyword, text in (
+        {key: text.encode() for key, text in metadata.texts.items()} | xmp
+    ).items():
+        body = b"iTXt" + keyword.encode() + bytes(5) + text
+        chunks.append((len(body) - 4).to_bytes(4) + body + zlib.crc32(body).to_bytes(4))
+    return b"".join([data[:PNG_HEADER_BYTES], *chunks, memoryview(data)[PNG_HEADER_BYTES:]])
 
 
 def _fitted(frame: Frame, kind: Format) -> Frame:
@@ -108,15 +123,13 @@ def _described(image: Any, frame: Frame, metadata: Metadata, name: str) -> Any:
     blobs = {
         "icc-profile-data": frame.profile,
         "exif-data": metadata.exif and b"Exif\0\0" + metadata.exif,
-        "xmp-data": metadata.xmp,
+        "xmp-data": None if name == "png" else metadata.xmp,
         "iptc-data": iptc,
         "jpeg-thumbnail-data": metadata.thumbnail,
     }
     for field, blob in blobs.items():
         if blob:
             image.set_type(pyvips.GValue.blob_type, field, blob)
-    for index, (keyword, text) in enumerate(metadata.texts.items()):
-        image.set_type(pyvips.GValue.gstr_type, f"png-comment-{index}-{keyword}", text)
     if metadata.dpi:
         return image.copy(xres=metadata.dpi[0] / MM_AN_INCH, yres=metadata.dpi[1] / MM_AN_INCH)
     # Setting EXIF has set the resolution, if that states one.
@@ -148,16 +161,14 @@ def _tiff(picture: Picture) -> bytes:
 
 
 def _pillow_animation(picture: Picture, name: str) -> bytes:
-    from PIL import Image, PngImagePlugin
+    from PIL import Image
 
     frames = (
         with_depth(each.with_colour(as_rgb(each.colour)).joined(), np.uint8)
         for each in picture.frames
     )
     first, *others = map(Image.fromarray, frames)
-    metadata, texts = picture.metadata, PngImagePlugin.PngInfo()
-    if metadata.xmp:
-        texts.add_itxt("XML:com.adobe.xmp", metadata.xmp)
+    metadata = picture.metadata
     options: dict[str, Any] = {
         "icc_profile": picture.frames[0].profile,
         "exif": metadata.exif and b"Exif\0\0" + metadata.exif,
@@ -173,7 +184,6 @@ def _pillow_animation(picture: Picture, name: str) -> bytes:
         loop=picture.plays,
         quality=LOSSY_QUALITY,
         compress_level=ZLIB_LEVEL,
-        pnginfo=texts,
         **{key: value for key, value in options.items() if value},
     )
-    return file.getvalue()
+    return _with_png_texts(file.getvalue(), metadata) if name == "png" else file.getvalue()

@@ -40,12 +40,14 @@ class Graph:
     Attributes:
         margin: input pixels round a tile, beyond which its edge has no visible effect.
         border: input pixels of mirrored picture that the network wants round the real one.
+        capacity: the pixels that can run in one piece within about a gigabyte.
         padding: how each convolution extends its input.
         enlargement: the resampling inside `upconv` layers.
     """
 
     margin: int
     border: int
+    capacity: int = 6_000_000
     padding: Literal["zeros", "reflect"] = "zeros"
     enlargement: Literal["bilinear", "nearest"] = "bilinear"
     layers: list[Layer] = field(default_factory=lambda: [Layer("picture", "picture", 3, 1)])

@@ -11,9 +11,6 @@ from nst.networks.runner import Job, Runner
 from nst.networks.sampling import sample
 from nst.progress import Monitor
 
-# Up to this many pixels a network with norms runs in one piece, with exact statistics.
-WHOLE_PIXELS = 3_200_000
-SAMPLE_PIXELS = 2_000_000
 # Tile sides in margins: the margins then cost about a sixth.
 TILE_MARGINS = 26
 # Smaller pictures are mirrored out to this, which gives the norms something to measure.
@@ -30,11 +27,16 @@ class Network:
         self._runner = self._make_runner(graph, weights)
         self._halvings = 0
 
+    @property
+    def _capacity(self) -> int:
+        """Up to this, a network with norms runs whole, and so with exact statistics."""
+        return self._graph.capacity >> self._halvings
+
     def paint(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
         """The output for `pixels`. Those where `visible` is 0 stay out of the statistics."""
         while True:
             try:
-                if self._graph.find("norm") and pixels.size // 3 <= WHOLE_PIXELS >> self._halvings:
+                if self._graph.find("norm") and pixels.size // 3 <= self._capacity:
                     return self.paint_whole(pixels, visible, seed, monitor)
                 return self.paint_tiled(pixels, visible, seed, monitor)
             except MemoryError:
@@ -57,7 +59,7 @@ class Network:
         """All tiles share statistics that are sampled across the picture."""
         graph, runner, domain = self._graph, self._runner, self._domain(pixels)
         if graph.find("norm"):
-            mosaic = sample(graph, pixels, visible, seed, SAMPLE_PIXELS >> self._halvings)
+            mosaic = sample(graph, pixels, visible, seed, self._capacity)
             statistics = runner.measure(
                 Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor)
             )

@@ -10,7 +10,7 @@ from nst.imaging.tiles import Box, crop
 from nst.networks.graph import Floats, Graph
 from nst.networks.noise import noise_maps
 
-CORE, MARGIN = 96, 24
+CORE, MARGIN = 128, 48
 PATCH = CORE + 2 * MARGIN
 COLUMNS = 4
 # The patches are chosen among at most this many cells, evenly spread.

@@ -12,10 +12,12 @@ from nst.perceptual.vgg import Features, Vgg
 
 LAYERS = ("rgb", "relu1_2", "relu2_2", "relu3_3", "relu4_3")
 FAR_LAYERS = ("relu2_2", "relu3_3")
-FAR_SHARE, GRAIN_WEIGHT = 0.25, 0.15
+FAR_SHARE, GRAIN_WEIGHT = 0.25, 0.3
+# Of the painting's own grain, across, down and chequered. Networks are prone to the last.
+ALLOWED_GRAIN = (1, 1, 0.6)
 GRAM_POINTS, SLICE_POINTS, TARGET_POINTS = 4096, 2048, 16384
 DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
-SLICE_WEIGHT = 1.5
+SLICE_WEIGHT = 0.8
 # Some Gram error is charged to each crop alone, or the network paints one and leaves the other.
 OWN_SHARE = 0.3
 
@@ -101,7 +103,7 @@ class Texture:
     """
 
     def __init__(self, vgg: Vgg, crops: Tensor) -> None:
-        self._vgg, self._grain = vgg, _grain(crops)
+        self._vgg, self._grain = vgg, _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
         self._near = _clouds(vgg, crops, LAYERS)
         self._far = _clouds(vgg, functional.avg_pool2d(crops, 2), FAR_LAYERS)
 

@@ -1,19 +1,38 @@
 """Random crops of photos, to train on."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from nst.imaging.pixels import Pixels
+from nst.imaging.colour import to_working
+from nst.imaging.pixels import Pixels, size_of, with_depth
+from nst.imaging.resample import resize, scaled
+from nst.imaging.sources import load_frame
+from nst.imaging.transparency import fill_hidden
 
 # Photos are kept at about this short side, and cropped at these magnifications of it.
 SHORT_SIDE = 256
 ZOOM = (0.7, 1.8)
 
 Source = Callable[[np.random.Generator], Pixels]
+
+
+def read_pixels(path: Path) -> Pixels:
+    """8-bit sRGB, with nothing showing of what is transparent."""
+    frame = load_frame(path)
+    pixels = with_depth(to_working(frame), np.uint8)
+    if frame.alpha is None or frame.alpha.all():
+        return pixels
+    return fill_hidden(pixels, (frame.alpha > 0) * np.uint8(255))
+
+
+def read_small(path: Path) -> Pixels:
+    size = size_of(pixels := read_pixels(path))
+    return resize(pixels, scaled(size, min(SHORT_SIDE / min(size), 1)))
 
 
 def any_of(pictures: Sequence[Pixels]) -> Source:

@@ -10,8 +10,18 @@ from PIL import Image, ImageDraw, ImageFilter
 from nst.imaging.pixels import Pixels
 from nst.training.samples import sample_photos
 
-SIDE = 256
+SIDE, PHOTO_SHARE = 256, 0.55
 SMALLEST, LARGEST = 3, 110
+
+
+def samples_and_scenes(random: np.random.Generator) -> Pixels:
+    """A sample photo, often turned and recoloured, or a made-up scene."""
+    if random.random() > PHOTO_SHARE:
+        return scene(random)
+    photo = sample_photos()[random.integers(len(sample_photos()))]
+    if random.random() < 0.6:
+        photo = np.rot90(photo, int(random.integers(4)))[..., random.permutation(3)]
+    return np.ascontiguousarray(photo)
 
 
 def scene(random: np.random.Generator) -> Pixels:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from nst import stylefile
 from nst.backends.contract import Scene
 from nst.catalogue import Style
@@ -33,13 +31,10 @@ class NetworkBrush:
 def prepare(
     styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
 ) -> NetworkBrush:
-    if styles[0].kind == "checkpoint":
+    (style,) = styles  # Each has a network of its own, so the painter mixes their results.
+    if style.kind == "checkpoint":
         from nst.backends.feedforward.checkpoint import read_checkpoint
 
-        return NetworkBrush(*read_checkpoint(styles[0].source), settings)
-    # The styles of a family grew from one parent, so their weights can be averaged.
+        return NetworkBrush(*read_checkpoint(style.source), settings)
     graph = transform_graph()
-    each = [stylefile.read_weights(style.source, graph) for style in styles]
-    mix = np.array(shares, np.float32)
-    blend = {name: np.stack([weights[name] for weights in each], -1) @ mix for name in each[0]}
-    return NetworkBrush(graph, blend, settings)
+    return NetworkBrush(graph, stylefile.read_weights(style.source, graph), settings)

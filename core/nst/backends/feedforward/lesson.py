@@ -1,7 +1,6 @@
-"""Teaching the transform network to paint like one or several paintings."""
+"""Teaching the transform network to paint like one painting."""
 
-from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,121 +8,86 @@ import torch
 from torch import Tensor
 
 from nst.imaging.pixels import Pixels
+from nst.imaging.resample import resize, scaled
 from nst.networks.graph import NORM_EPSILON, Layer
 from nst.networks.torch_graph import TorchGraph
 from nst.networks.transform import transform_graph
 from nst.perceptual import texture
-from nst.perceptual.losses import decorrelation, layout_error, out_of_range
+from nst.perceptual.losses import layout_error, out_of_range
 from nst.perceptual.texture import Texture
 from nst.perceptual.vgg import Vgg
 from nst.training.initial import random_noise, random_weights
 from nst.training.photos import Source, photo_pair
 
 GRAPH = transform_graph()
-CROP = 128
-CONTENT_LAYER = "relu4_2"
+# The loss sees a crop, and the network sees this much more of the photo on each side.
+CROP, CONTEXT = 128, 24
+# A squared error at this depth spreads the paint evenly. A correlation at a deeper layer lets
+# the network leave subjects as photographs and crowd all the style into the sky.
+CONTENT_LAYER = "relu2_2"
 RANGE_WEIGHT = 10
-# A photo's features cost a sixth of a step, so each crop serves several steps.
-USES_A_CROP, KEPT_CROPS = 3, 60
-# How quickly the content weight follows the wanted likeness.
-CONTROL_GAIN = 0.008
+# Reproductions often show a strip of frame.
+TRIM = 0.015
 
 
 @dataclass(frozen=True)
-class Subject:
-    """A painting to learn.
+class Manner:
+    """How to learn a painting.
 
     Attributes:
-        painting: at the size at which its strokes should appear.
-        likeness: the correlation with the photo's VGG features to settle at. The content
-            weight is steered to hold it, so one value suits an engraving and a pastel.
+        size: the painting's long side, which sets the size of its strokes.
+        content: the weight that keeps the photo's detail.
         layout: the weight that keeps light and colour where the photo has them.
+        rarity: colours further than this many deviations from the painting's usual ones are
+            toned down. The network would otherwise scatter them as blobs.
     """
 
-    painting: Pixels
-    likeness: float = 0.5
-    layout: float = 0.1
-
-
-@dataclass(frozen=True)
-class _Example:
-    photos: Tensor
-    window: tuple[slice, ...]
-    features: Tensor
+    size: int = 768
+    content: float = 0.35
+    layout: float = 0.05
+    rarity: float = 3.5
 
 
 class StyleLesson:
-    """Subjects take turns. They share the kernels, and each has its own gain and bias in every
-    layer: conditional instance normalisation (Dumoulin et al.), extended to the convolutions.
-    """
-
-    rate = 4e-3
+    rate = 8e-3
 
     def __init__(
         self,
-        subjects: Sequence[Subject],
+        painting: Pixels,
+        manner: Manner,
         photos: Source,
         vgg: Vgg,
         start: Mapping[str, Tensor] | None = None,
     ) -> None:
-        self._subjects, self._photos, self._vgg = subjects, photos, vgg
-        self._textures = [Texture(vgg, _crops(each.painting).to(vgg.device)) for each in subjects]
-        self._examples: deque[_Example] = deque(maxlen=KEPT_CROPS)
-
-        weights = dict(start or _untrained())
-        for layer in GRAPH.find("conv", "upconv", "norm"):
-            for index in range(len(subjects)):
-                weights[f"{layer.name}.gain.{index}"] = torch.ones(layer.channels)
-                weights[f"{layer.name}.shift.{index}"] = torch.zeros(layer.channels)
+        self._manner, self._photos, self._vgg = manner, photos, vgg
+        self._texture = Texture(vgg, painting_crops(painting, manner).to(vgg.device))
+        self._energy = 0.0
         self.state = {
-            name: each.to(vgg.device, copy=True).requires_grad_() for name, each in weights.items()
+            name: each.to(vgg.device, copy=True).requires_grad_()
+            for name, each in (start or _untrained()).items()
         }
-        # A low start makes the network learn strokes first; from a high one it only recolours.
-        self.state["content weights"] = torch.full((len(subjects),), 0.5 if start else 0.2)
-
-    def weights(self, index: int = 0) -> dict[str, Tensor]:
-        """Plain weights that paint one subject."""
-        weights = {}
-        for layer in GRAPH.find("conv", "upconv", "norm"):
-            weight, bias, gain, shift = (
-                self.state[f"{layer.name}.{part}"]
-                for part in ("weight", "bias", f"gain.{index}", f"shift.{index}")
-            )
-            weights[f"{layer.name}.weight"] = weight * (
-                gain.view(-1, 1, 1, 1) if layer.kernel else gain
-            )
-            weights[f"{layer.name}.bias"] = bias + shift
-        return weights
 
     def loss(self, step: int, random: np.random.Generator) -> Tensor:
-        index = step % len(self._subjects)
-        subject, example = self._subjects[index], self._example(step, random)
-        network = TorchGraph(GRAPH, self.weights(index), self._vgg.dtype)
-        whole = network(example.photos, random_noise(GRAPH, example.photos), _normalise)
-        painted = whole[example.window].float()
+        side = CROP + 2 * CONTEXT + GRAPH.grid
+        photos = photo_pair(self._photos, side, random).to(self._vgg.device)
+        network = TorchGraph(GRAPH, self.state, self._vgg.dtype)
+        whole = network(photos, random_noise(GRAPH, photos), _normalise)
+        # A random offset keeps the network's grid from lining up with VGG's, which breeds lattices.
+        top, left = CONTEXT + random.integers(GRAPH.grid + 1, size=2)
+        window = np.s_[:, :, top : top + CROP, left : left + CROP]
+        painted, photos = whole[window].float(), photos[window]
 
-        features = self._vgg(painted, (*texture.LAYERS, CONTENT_LAYER))
-        content = decorrelation(features[CONTENT_LAYER], example.features)
-        weight = self.state["content weights"][index]
-        weight.mul_(np.exp(CONTROL_GAIN * (content.item() - 1 + subject.likeness))).clamp_(0.05, 4)
+        features = self._vgg(painted, texture.LAYERS)
+        wanted = self._vgg(photos, [CONTENT_LAYER])[CONTENT_LAYER].float()
+        energy = wanted.square().mean().item()
+        self._energy += (energy - self._energy) * (0.02 if self._energy else 1)
+        content = torch.nn.functional.mse_loss(features[CONTENT_LAYER].float(), wanted)
         return (
-            self._textures[index].error(painted, features)
-            + weight.item() * content
-            + subject.layout * layout_error(painted, example.photos[example.window])
+            self._texture.error(painted, features)
+            + self._manner.content / self._energy * content
+            + self._manner.layout * layout_error(painted, photos)
             + RANGE_WEIGHT * out_of_range(painted)
         )
-
-    def _example(self, step: int, random: np.random.Generator) -> _Example:
-        if len(self._examples) > KEPT_CROPS // 3 and random.integers(USES_A_CROP):
-            return self._examples[int(random.integers(len(self._examples)))]
-        side = CROP + 2 * GRAPH.border + GRAPH.grid
-        photos = photo_pair(self._photos, side, random).to(self._vgg.device)
-        # A random offset keeps the network's grid from lining up with VGG's, which breeds lattices.
-        top, left = GRAPH.border + random.integers(GRAPH.grid + 1, size=2)
-        window = np.s_[:, :, top : top + CROP, left : left + CROP]
-        features = self._vgg(photos[window], [CONTENT_LAYER])[CONTENT_LAYER]
-        self._examples.append(_Example(photos, window, features))
-        return self._examples[-1]
 
 
 def _normalise(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
@@ -131,7 +95,7 @@ def _normalise(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
 
     Borders are left out: given the chance, the network steers its statistics through them.
     """
-    border = GRAPH.border // int(layer.scale)
+    border = CONTEXT // int(layer.scale)
     inner = x[:, :, border:-border, border:-border].permute(0, 2, 3, 1).flatten(0, 2).float()
     mean = inner.mean(0)
     scale = gain * ((inner - mean).square().mean(0) + NORM_EPSILON).rsqrt()
@@ -148,12 +112,26 @@ def _untrained() -> dict[str, Tensor]:
     return weights
 
 
-def _crops(painting: Pixels) -> Tensor:
-    """Crops that cover the painting evenly. A narrow one is mirrored to fill them."""
-    missing = [(0, max(CROP - side, 0)) for side in painting.shape[:2]]
-    whole = (
-        torch.from_numpy(np.pad(painting, [*missing, (0, 0)], "symmetric")).permute(2, 0, 1) / 255
-    )
+def _prepared(painting: Pixels, manner: Manner) -> Tensor:
+    """3×H×W in 0..1, from 8 bits. A narrow painting is mirrored out to a crop's size."""
+    height, width = painting.shape[:2]
+    top, left = int(TRIM * height), int(TRIM * width)
+    trimmed = painting[top : height - top, left : width - left]
+    small = resize(trimmed, scaled(trimmed.shape[:2], manner.size / max(height, width)))
+    missing = [(0, max(CROP - side, 0)) for side in small.shape[:2]]
+    colours = torch.from_numpy(np.pad(small, [*missing, (0, 0)], "symmetric")) / 255
+
+    mean = colours.mean((0, 1))
+    variances, axes = torch.linalg.eigh(colours.flatten(0, 1).T.cov())
+    tints = (colours - mean) @ axes[:, :2]  # The third axis is light and shade.
+    distance = (tints / (variances[:2] + 3e-4).sqrt()).norm(dim=2, keepdim=True)
+    excess: Tensor = tints * (1 - manner.rarity / distance.clamp(manner.rarity)) @ axes[:, :2].T
+    return (colours - excess).clamp(0, 1).permute(2, 0, 1)
+
+
+def painting_crops(painting: Pixels, manner: Manner) -> Tensor:
+    """N×3×CROP×CROP, which cover the painting evenly."""
+    whole = _prepared(painting, manner)
     tops, lefts = (
         np.linspace(0, side - CROP, side // 96 + 1, dtype=int) for side in whole.shape[1:]
     )

@@ -127,9 +127,9 @@ def _tiff_contents(data: bytes) -> tuple[list[int], bytes | None]:
 
 def _metadata(image: Any) -> Metadata:
     texts = {
-        match[1]: image.get(name)
+        match[1]: _text(image, name)
         for name in image.get_fields()
-        if (match := re.fullmatch(r"png-comment-\d+-(.+)", name)) and _is_text(image, name)
+        if (match := re.fullmatch(r"png-comment-\d+-(.+)", name))
     }
     # ImageMagick and older editors store these blocks in a PNG as a name, a length and hex.
     raw = {
@@ -156,11 +156,11 @@ def _metadata(image: Any) -> Metadata:
     )
 
 
-def _is_text(image: Any, name: str) -> bool:
+def _text(image: Any, name: str) -> str:
     try:
-        return isinstance(image.get(name), str)
-    except UnicodeDecodeError:
-        return False
+        return str(image.get(name))
+    except UnicodeDecodeError as error:  # A PNG's older kinds of text are Latin-1.
+        return error.object.decode("latin-1")
 
 
 def _iim_records(block: bytes) -> bytes | None:

@@ -1,0 +1,105 @@
+"""The feed-forward backend beside its peers: paint.py PHOTO [--only PART]...
+
+PHOTO should have 12 MP or more. The peer has random weights, which cost the same as trained ones.
+"""
+
+import sys
+from pathlib import Path
+
+import johnson
+import numpy as np
+import torch
+import typer
+from measure import command, resized, row, scratch, timed, warm
+from PIL import Image
+from support.commands import line
+from support.pictures import psnr
+
+import nst
+from nst import places, stylefile
+from nst.networks.network import Network
+from nst.networks.transform import transform_graph
+
+ONE, TWELVE, HUGE = (1152, 864), (4000, 3000), (12_650, 9490)
+NATIVE = ("--stroke-size", "native")
+
+
+def network(photo: Path, folder: Path) -> None:
+    sys.modules["openvino_telemetry"] = None  # It would report this run to its makers.
+    import openvino
+
+    pixels, peer = np.asarray(resized(photo, ONE)), johnson.Johnson()
+    example = johnson.to_tensor(pixels)
+    model = openvino.convert_model(peer, example_input=example, input=[example.shape])
+    compiled = openvino.compile_model(model, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
+    eager = warm(lambda: johnson.paint(peer, pixels), 3)
+    vino = warm(
+        lambda: johnson.to_pixels(torch.from_numpy(compiled(johnson.to_tensor(pixels))[0])), 3
+    )
+    row("1 MP, warm", "seconds", "× eager", "× OpenVINO")
+    row("eager PyTorch", eager)
+    row(f"OpenVINO, {compiled.get_property('INFERENCE_PRECISION_HINT')}", vino)
+    for name, style, runs in (("built-in", "udnie", 15), ("checkpoint", folder / "peer.pth", 3)):
+        ours = warm(
+            lambda s=style: nst.stylize(pixels, s, stroke_size="native", device="cpu"), runs
+        )
+        row(name, ours, eager / ours, vino / ours)
+
+
+def commands(photo: Path, folder: Path) -> None:
+    row("whole command", "seconds", "GB", "× peer")
+    row("--help", *command(*line("nst-batch", "--help"), runs=5))
+    for name, size, runs in (("1 MP", ONE, 3), ("12 MP", TWELVE, 1)):
+        resized(photo, size).save(source := folder / "a.jpg", quality=92)
+        script = (
+            sys.executable,
+            johnson.__file__,
+            folder / "peer.pth",
+            source,
+            folder / "peer.jpg",
+        )
+        row(f"{name}, peer", *(peer := command(*script, runs=runs)))
+        ways = {"native": NATIVE, "default": (), "checkpoint": (*NATIVE, "-s", folder / "peer.pth")}
+        for way, options in ways.items():
+            batch = line("nst-batch", source, "-o", folder / "out", "--overwrite", *options)
+            ours = command(*batch, runs=runs if way == "checkpoint" else 3)
+            row(f"{name}, {way}", *ours, peer[0] / ours[0])
+
+
+def huge(photo: Path, folder: Path) -> None:
+    resized(photo, HUGE).save(source := folder / "huge.jpg", quality=92)
+    for way, options in {"native": NATIVE, "default": ()}.items():
+        row(f"120 MP, {way}", *command(*line("nst-batch", source, "-o", folder / "out", *options)))
+
+
+def many(photo: Path, folder: Path) -> None:
+    pixels = np.asarray(resized(photo, ONE))
+    (folder / "many").mkdir()
+    for number in range(100):
+        Image.fromarray(np.roll(pixels, 9 * number, 1)).save(
+            folder / f"many/{number}.jpg", quality=92
+        )
+    nst.stylize(pixels, stroke_size="native")
+    own = sum(timed(lambda: nst.stylize(pixels, stroke_size="native")) for _ in range(100))
+    seconds, memory = command(*line("nst-batch", folder / "many", "-o", folder / "out", *NATIVE))
+    row("100 JPEGs of 1 MP", seconds, memory, f"{seconds / own:.2f} × the network's {own:.1f} s")
+
+
+def seams(photo: Path, folder: Path) -> None:
+    pixels, graph = np.asarray(resized(photo, TWELVE)), transform_graph()
+    for path in sorted((places.WEIGHTS / "styles").iterdir()):
+        net = Network(graph, stylefile.read_weights(path, graph), "cpu", None)
+        runs = (way(pixels, None, 0, nst.Monitor()) for way in (net.paint_whole, net.paint_tiled))
+        row(f"12 MP tiled against whole, {path.stem}", f"{psnr(*runs):.1f} dB")
+
+
+def main(photo: Path, only: list[str] | None = None) -> None:
+    with scratch() as folder:
+        torch.save(johnson.Johnson().state_dict(), folder / "peer.pth")
+        for part in (network, commands, huge, many, seams):
+            if not only or part.__name__ in only:
+                part(photo, folder)
+
+
+if __name__ == "__main__":
+    typer.run(main)

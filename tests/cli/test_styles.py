@@ -1,0 +1,92 @@
+import json
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from support.commands import batch, line, run, until
+from support.pictures import distance, load, photo, save, strokes
+
+import nst
+from nst import places
+
+UDNIE = places.WEIGHTS / "styles/udnie.safetensors"
+
+
+def listed():
+    return {each["name"]: each for each in json.loads(run("nst", "styles", "--json").stdout)}
+
+
+def test_every_built_in_style_is_credited_and_paints_its_own_way():
+    styles, table = listed(), run("nst", "styles").stdout
+    assert styles["udnie"]["credit"] == "Francis Picabia, 1913"
+    assert all(each["credit"] and each["title"] in table for each in styles.values())
+    painted = [nst.stylize(photo(), name) for name in styles]
+    assert min(distance(a, b).mean() for n, a in enumerate(painted) for b in painted[:n]) > 10
+    assert sum(path.stat().st_size for path in places.WEIGHTS.rglob("*")) < 30e6
+
+
+def test_a_style_can_be_added_used_and_removed(tmp_path):
+    run("nst", "styles", "add", UDNIE, "--name", "mein Stil [1]")
+    assert listed()["mein Stil [1]"]["kind"] == "own"
+    record = batch(save(tmp_path / "a.png"), "-o", tmp_path, "-s", "mein Stil [1]")["a.png"]
+    assert np.array_equal(load(record["output"]), nst.stylize(photo(), "udnie"))
+    assert (
+        "--overwrite"
+        in run("nst", "styles", "add", UDNIE, "--name", "mein Stil [1]", status=2).stderr
+    )
+    run("nst", "styles", "remove", "mein Stil [1]")
+    assert "mein Stil [1]" not in listed()
+    assert [path.read_bytes() for path in places.data().glob("removed*/*")] == [UDNIE.read_bytes()]
+
+
+@pytest.mark.parametrize("name", ["udnie", "../up", ".hidden", "a\nb", "x" * 200])
+def test_a_name_that_cannot_be_stored_is_refused(name):
+    run("nst", "styles", "add", UDNIE, "--name", name, status=2)
+    assert not places.data().exists()
+
+
+def test_a_style_from_a_later_release_is_explained(tmp_path):
+    header = {"format": "nst-style", "version": "2"}
+    safetensors.numpy.save_file({"a": np.zeros(1)}, path := tmp_path / "a.safetensors", header)
+    assert "newer nst" in run("nst", "styles", "add", path, status=2).stderr
+
+
+def test_the_preview_sheet_replaces_nothing(tmp_path):
+    arguments = ("styles", "--preview", source := save(tmp_path / "a.png"), "-o")
+    run("nst", *arguments, tmp_path / "sheet.png")
+    assert np.array_equal(
+        load(tmp_path / "sheet.png")[6:70, 6:102], nst.stylize(photo(), next(iter(listed())))
+    )
+    run("nst", *arguments, tmp_path / "sheet.png", status=1)
+    run("nst", *arguments, source, "--overwrite", status=1)
+
+
+def test_training_resumes_and_gives_a_style_that_learned(tmp_path, vgg):
+    painting = save(tmp_path / "reds.png", strokes(("#c01010", "#ff8060")))
+    command = (
+        "train",
+        painting,
+        "--stroke-size",
+        0.3,
+        "--photos",
+        save(tmp_path / "p/a.jpg").parent,
+    )
+    with subprocess.Popen(line("nst", *command, "--minutes", 60)) as first:
+        until(lambda: (places.state() / "training/reds.jpg").exists(), 300)
+        first.send_signal(signal.SIGINT)
+    assert first.returncode == 130
+    run("nst", *command, "--minutes", 0.01)  # Too short to learn anything by itself.
+    painted = nst.stylize(photo(name="rocket"), "reds").mean((0, 1))
+    assert painted[0] > painted[2] + 50
+    assert not list(places.state().glob("training/*.pt"))
+
+
+def test_made_up_scenes_are_varied_pictures():
+    from nst.training.scenes import samples_and_scenes
+
+    random = np.random.default_rng(0)
+    scenes = [samples_and_scenes(random) for _ in range(40)]
+    assert all(each.dtype == np.uint8 and min(each.shape[:2]) >= 256 for each in scenes)
+    assert np.median([each.std() for each in scenes]) > 25
