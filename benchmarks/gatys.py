@@ -28,7 +28,7 @@ def at_512(path: Path) -> np.ndarray:
 
 
 def iteration(photo: np.ndarray, painting: np.ndarray) -> tuple[float, float]:
-    """One loss and gradient, ours and the peer's, of an objective that is checked to be the same."""
+    """One loss and gradient, ours and the peer's, of an objective checked to be the same."""
     layers = [f"relu{block}_1" for block in range(1, 6)]
     vgg, x = Vgg(vgg_files.load("vgg16", nst.Monitor()), torch.device("cpu")), to_tensor(photo)
     blocks = Blocks(vgg, [*layers, "relu4_2"], nst.Monitor())

@@ -57,6 +57,8 @@ class _Dialog:
         handler = self._config.connect("notify", self._changed)
         self._window.get_content_area().show_all()
         self._quality.hide()
+        if help_button := self._window.get_widget_for_response(Gtk.ResponseType.HELP):
+            help_button.hide()  # GIMP's manual has no page for this filter.
         self._window.set_resizable(True)
         reading = GLib.timeout_add(20, self._read_layer)
         accepted = bool(self._window.run())
@@ -154,6 +156,7 @@ class _Dialog:
             self._gallery.select(first)
         self._second.set_active_id(second)
         self._blend.set_sensitive(bool(second))
+        self._blend.set_opacity(1 if second else 0.35)
 
     def _changed(self, _: Any, parameter: Any) -> None:
         if self._listed and parameter.name.endswith("style"):

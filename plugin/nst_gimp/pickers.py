@@ -33,7 +33,7 @@ def file_button(on_pick: Callable[[str], None]) -> Any:
 
 
 def layer_button(on_pick: Callable[[str], None]) -> Any:
-    button = Gtk.Button.new_with_mnemonic("From a _layer…")
+    button = Gtk.Button.new_with_mnemonic("From a la_yer…")
     button.set_tooltip_text("A layer of any open image")
 
     def ask(_: Any) -> None:

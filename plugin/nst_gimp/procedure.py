@@ -44,11 +44,11 @@ def _add_arguments(procedure: Any) -> None:
     stroke_help = "2 doubles the strokes; 0 paints at the layer's own pixels"
     arguments = [
         ("string", "style", "Style", STYLE_HELP, "starry-night"),
-        ("double", "strength", "Strength", "How much of the painting shows", 0, 1, 1),
-        ("double", "stroke-size", "Stroke size", stroke_help, 0, 10, 1),
+        ("double", "strength", "Str_ength", "How much of the painting shows", 0, 1, 1),
+        ("double", "stroke-size", "Stroke si_ze", stroke_help, 0, 10, 1),
         ("boolean", "preserve-color", "_Preserve colour", "Keep the photo's colours", False),
         ("string", "second-style", "Blend with", "A style to blend with, or nothing", ""),
-        ("double", "blend", "Second style's share", "Its part of the blend", 0, 1, 0.5),
+        ("double", "blend", "Secon_d style's share", "Its part of the blend", 0, 1, 0.5),
         ("choice", "quality", "_Quality", "For a picture as the style", qualities, "standard"),
         ("boolean", "new-layer", "Result on a _new layer", "Leave the layer as it is", False),
         ("int", "seed", "Seed", "Another number lays the strokes differently", 0, 2**31 - 1, 0),

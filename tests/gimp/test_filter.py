@@ -152,7 +152,8 @@ def test_text_stays_text(gimp):
     gimp.open(photo())
     assert gimp.script("""
         font = Gimp.context_get_font()
-        image.insert_layer(text := Gimp.TextLayer.new(image, 'Hi', font, 40, Gimp.Unit.pixel()), None, 0)
+        text = Gimp.TextLayer.new(image, 'Hi', font, 40, Gimp.Unit.pixel())
+        image.insert_layer(text, None, 0)
         stylize(image, [text]), [each.is_text_layer() for each in image.get_layers()]
     """) == ["success", [False, True, False]]
 

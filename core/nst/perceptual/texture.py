@@ -20,6 +20,11 @@ DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
 SLICE_WEIGHT = 0.8
 # Some Gram error is charged to each crop alone, or the network paints one and leaves the other.
 OWN_SHARE = 0.3
+EMPHASIS = 0.6
+
+
+def halved(pictures: Tensor) -> Tensor:
+    return functional.avg_pool2d(pictures, 2)
 
 
 def _sample(rows: Tensor, count: int) -> Tensor:
@@ -85,14 +90,34 @@ def _clouds(vgg: Vgg, crops: Tensor, layers: Sequence[str]) -> dict[str, _Cloud]
     return {name: _Cloud(torch.cat(rows)) for name, rows in samples.items()}
 
 
-def _error(clouds: Mapping[str, _Cloud], features: Features) -> Tensor:
+def _error(clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor) -> Tensor:
     errors = []
     for name, cloud in clouds.items():
-        rows = _sample(points(features[name]), GRAM_POINTS)
-        errors.append(SLICE_WEIGHT * cloud.sliced_error(_sample(rows.flatten(0, 1), SLICE_POINTS)))
+        rows = points(features[name])
+        weights = points(functional.interpolate(emphasis, features[name].shape[2:], mode="area"))
+        if rows.shape[1] > GRAM_POINTS:
+            chosen = torch.randint(rows.shape[1], (GRAM_POINTS,), device=rows.device)
+            rows, weights = rows.index_select(1, chosen), weights[:, chosen]
+        drawn = torch.multinomial(weights.flatten(), min(SLICE_POINTS, 2 * weights.numel()), True)
+        errors.append(SLICE_WEIGHT * cloud.sliced_error(rows.flatten(0, 1).index_select(0, drawn)))
         if name != "rgb":
-            errors.append(cloud.gram_error(rows))
+            errors.append(cloud.gram_error(rows * weights.sqrt().to(rows)))
     return torch.stack(errors).sum() / len(clouds.keys() - {"rgb"})
+
+
+def _emphasis(photos: Tensor) -> Tensor:
+    """More where a photo has detail, with a mean of 1 in each.
+
+    Counted evenly, the cheapest place for the painting's boldest marks is an empty sky.
+    """
+
+    def blurred(x: Tensor, side: int) -> Tensor:
+        return functional.avg_pool2d(x, side, 1, side // 2, count_include_pad=False)
+
+    grey = photos.mean(1, keepdim=True)
+    detail = blurred(functional.avg_pool2d((grey - blurred(grey, 5)).abs(), 8), 3)
+    weights: Tensor = (detail + 0.003) ** EMPHASIS
+    return weights / weights.mean((2, 3), keepdim=True)
 
 
 class Texture:
@@ -103,12 +128,13 @@ class Texture:
     """
 
     def __init__(self, vgg: Vgg, crops: Tensor) -> None:
-        self._vgg, self._grain = vgg, _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
+        self._grain = _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
         self._near = _clouds(vgg, crops, LAYERS)
-        self._far = _clouds(vgg, functional.avg_pool2d(crops, 2), FAR_LAYERS)
+        self._far = _clouds(vgg, halved(crops), FAR_LAYERS)
 
-    def error(self, pictures: Tensor, features: Features) -> Tensor:
-        """`features` are those of `pictures` at LAYERS."""
-        far = _error(self._far, self._vgg(functional.avg_pool2d(pictures, 2), FAR_LAYERS))
+    def error(self, pictures: Tensor, photos: Tensor, near: Features, far: Features) -> Tensor:
+        """`near` are the features of `pictures` at LAYERS, and `far` those of `halved` ones."""
+        emphasis = _emphasis(photos)
+        errors = _error(self._near, near, emphasis), _error(self._far, far, emphasis)
         excess = (_grain(pictures) / self._grain).log().relu().mean()
-        return torch.lerp(_error(self._near, features), far, FAR_SHARE) + GRAIN_WEIGHT * excess
+        return torch.lerp(*errors, FAR_SHARE) + GRAIN_WEIGHT * excess

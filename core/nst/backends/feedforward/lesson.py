@@ -14,17 +14,18 @@ from nst.networks.torch_graph import TorchGraph
 from nst.networks.transform import transform_graph
 from nst.perceptual import texture
 from nst.perceptual.losses import layout_error, out_of_range
-from nst.perceptual.texture import Texture
-from nst.perceptual.vgg import Vgg
+from nst.perceptual.texture import Texture, halved
+from nst.perceptual.vgg import Features, Vgg
 from nst.training.initial import random_noise, random_weights
 from nst.training.photos import Source, photo_pair
 
 GRAPH = transform_graph()
 # The loss sees a crop, and the network sees this much more of the photo on each side.
 CROP, CONTEXT = 128, 24
-# A squared error at this depth spreads the paint evenly. A correlation at a deeper layer lets
-# the network leave subjects as photographs and crowd all the style into the sky.
-CONTENT_LAYER = "relu2_2"
+# Content is a squared error, which spreads the paint evenly; a correlation lets the network leave
+# some parts as photographs and give up others. It is taken deep, or at half size, so that the
+# finest detail is left to the brush.
+NEAR_CONTENT, FAR_CONTENT = "relu3_3", "relu2_2"
 RANGE_WEIGHT = 10
 # Reproductions often show a strip of frame.
 TRIM = 0.015
@@ -43,13 +44,13 @@ class Manner:
     """
 
     size: int = 768
-    content: float = 0.35
-    layout: float = 0.05
+    content: float = 0.15
+    layout: float = 0.04
     rarity: float = 3.5
 
 
 class StyleLesson:
-    rate = 8e-3
+    rate = 1.1e-2
 
     def __init__(
         self,
@@ -61,7 +62,7 @@ class StyleLesson:
     ) -> None:
         self._manner, self._photos, self._vgg = manner, photos, vgg
         self._texture = Texture(vgg, painting_crops(painting, manner).to(vgg.device))
-        self._energy = 0.0
+        self._energies: dict[str, float] = {}
         self.state = {
             name: each.to(vgg.device, copy=True).requires_grad_()
             for name, each in (start or _untrained()).items()
@@ -77,17 +78,23 @@ class StyleLesson:
         window = np.s_[:, :, top : top + CROP, left : left + CROP]
         painted, photos = whole[window].float(), photos[window]
 
-        features = self._vgg(painted, texture.LAYERS)
-        wanted = self._vgg(photos, [CONTENT_LAYER])[CONTENT_LAYER].float()
-        energy = wanted.square().mean().item()
-        self._energy += (energy - self._energy) * (0.02 if self._energy else 1)
-        content = torch.nn.functional.mse_loss(features[CONTENT_LAYER].float(), wanted)
+        near = self._vgg(painted, texture.LAYERS)
+        far = self._vgg(halved(painted), texture.FAR_LAYERS)
+        content = self._content_error(NEAR_CONTENT, near, photos)
+        content += self._content_error(FAR_CONTENT, far, halved(photos))
         return (
-            self._texture.error(painted, features)
-            + self._manner.content / self._energy * content
+            self._texture.error(painted, photos, near, far)
+            + self._manner.content * content
             + self._manner.layout * layout_error(painted, photos)
             + RANGE_WEIGHT * out_of_range(painted)
         )
+
+    def _content_error(self, layer: str, features: Features, photos: Tensor) -> Tensor:
+        """The squared error, over the running mean square of the photos' features."""
+        wanted = self._vgg(photos, [layer])[layer].float()
+        energy = wanted.square().mean().item()
+        self._energies[layer] = 0.98 * self._energies.get(layer, energy) + 0.02 * energy
+        return (features[layer].float() - wanted).square().mean() / self._energies[layer]
 
 
 def _normalise(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
