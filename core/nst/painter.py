@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from threading import Lock
 
 import numpy as np
@@ -19,6 +20,9 @@ from nst.imaging.sources import fit_mask, load_mask
 from nst.imaging.transparency import fill_hidden
 from nst.progress import Monitor
 from nst.settings import Settings
+
+# For progress: how many quick paintings a slow one is worth.
+SLOW_COST = 200
 
 
 @dataclass
@@ -106,11 +110,13 @@ class Painter:
     def _blend(self, scene: Scene, regions: Sequence[Samples], monitor: Monitor) -> Pixels:
         """The weighted mean of each group's painting."""
         blend, total = scene.pixels, np.zeros((1, 1, 1), np.float32)
-        for place, group in enumerate(self._groups):
+        backends = (BACKENDS[self.styles[group.members[0]].backend] for group in self._groups)
+        costs = np.cumsum([0, *(SLOW_COST if backend.slow else 1 for backend in backends)])
+        for group, span in zip(self._groups, pairwise((costs / costs[-1]).tolist()), strict=True):
             assert group.brush
             own = [regions[index] for index in group.members if regions]
             guided = replace(scene, regions=own) if len(own) > 1 else scene
-            painting = group.brush.paint(guided, monitor.share(place, len(self._groups)))
+            painting = group.brush.paint(guided, monitor.part(*span))
             if len(self._groups) == 1:
                 return painting
             weight = sum(

@@ -47,7 +47,7 @@ def read(config: Any, known: dict[str, Raster] | None = None) -> Choice:
     known.update({each: read_pixels(style_layer(each)) for each in layers if each not in known})
     stroke = value("stroke-size")
     settings = {
-        "style": [_located(style) for style in shares],
+        "style": [located(style) for style in shares],
         "weight": list(shares.values()),
         "strength": value("strength"),
         "stroke_size": max(stroke, SMALLEST_STROKE) if stroke else "native",
@@ -58,6 +58,6 @@ def read(config: Any, known: dict[str, Raster] | None = None) -> Choice:
     return Choice(settings, {style: known[style] for style in layers})
 
 
-def _located(style: str) -> str:
+def located(style: str) -> str:
     """The worker has another working folder than the script that names a file."""
     return os.path.abspath(style) if os.path.splitext(style)[1] and os.path.isfile(style) else style

@@ -53,10 +53,12 @@ class _Dialog:
         self._window.get_content_area().pack_start(self._body(), True, True, 0)
 
     def run(self) -> bool:
+        for name in ("style", "second-style"):
+            self._set(name, choices.located(self._config.get_property(name) or ""))
         self._listing.start(partial(Call, "styles"), self._list)
         handler = self._config.connect("notify", self._changed)
         self._window.get_content_area().show_all()
-        self._quality.hide()
+        _enable(self._quality, False)
         if help_button := self._window.get_widget_for_response(Gtk.ResponseType.HELP):
             help_button.hide()  # GIMP's manual has no page for this filter.
         self._window.set_resizable(True)
@@ -155,8 +157,7 @@ class _Dialog:
         if first:
             self._gallery.select(first)
         self._second.set_active_id(second)
-        self._blend.set_sensitive(bool(second))
-        self._blend.set_opacity(1 if second else 0.35)
+        _enable(self._blend, bool(second))
 
     def _changed(self, _: Any, parameter: Any) -> None:
         if self._listed and parameter.name.endswith("style"):
@@ -165,7 +166,7 @@ class _Dialog:
             self._refresh()
 
     def _progress(self, header: dict[str, Any]) -> None:
-        self._quality.set_visible(header["slow"])
+        _enable(self._quality, header["slow"])
         self._status.progress(header)
 
     def _zoom(self, button: Any) -> None:
@@ -177,6 +178,12 @@ def _breathe() -> None:
     """Let the window draw and answer in the middle of long work."""
     while Gtk.events_pending():
         Gtk.main_iteration()
+
+
+def _enable(widget: Any, enabled: bool) -> None:
+    """GIMP's sliders look the same when they are off."""
+    widget.set_sensitive(enabled)
+    widget.set_opacity(1 if enabled else 0.45)
 
 
 def _row(*children: Any, **properties: Any) -> Any:

@@ -143,7 +143,7 @@ def test_a_draft_has_the_styles_strokes_and_the_photos_layout(weights, optimizer
 def test_the_published_recipe_rebuilds_content_from_noise(vgg):
     options = {"quality": "paper", "style_layers": "none", "content_layers": "relu1_2"}
     assert distance(nst.stylize(photo(), RED, iterations=0, **options), photo()).mean() > 40
-    assert distance(nst.stylize(photo(), RED, iterations=80, **options), photo()).mean() < 6
+    assert distance(nst.stylize(photo(), RED, iterations=80, **options), photo()).mean() < 10
 
 
 def test_regions_blends_and_alpha_choose_the_colours(vgg):

@@ -12,16 +12,24 @@ PAGES = [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]
 def test_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "photo.jpg")
-    for example in re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.DOTALL):
+    for example in re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.DOTALL
+    ):
         exec(example, {})
     assert load("painted.png").shape == (64, 96, 3)
 
 
 def test_every_setting_is_described():
     text = "".join(page.read_text() for page in PAGES)
-    assert [f.name for f in fields(nst.Settings) if "--" + f.name.replace("_", "-") not in text] == []
+    assert [
+        f.name for f in fields(nst.Settings) if "--" + f.name.replace("_", "-") not in text
+    ] == []
 
 
 def test_every_link_leads_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []

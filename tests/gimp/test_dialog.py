@@ -37,13 +37,29 @@ def test_from_the_menu_to_undo_repeat_and_re_show(gimp):
     assert np.array_equal(dialog.changing("key", "alt+b"), after)
     dialog.changing("key", "alt+1")
     x, y = dialog.preview_box[:2]
-    dialog.changing("mousemove", x, y, "mousedown", 1, "sleep", 0.2, "mousemove", x + 60, y, "sleep", 0.2, "mouseup", 1)
+    dialog.changing(
+        "mousemove",
+        x,
+        y,
+        "mousedown",
+        1,
+        "sleep",
+        0.2,
+        "mousemove",
+        x + 60,
+        y,
+        "sleep",
+        0.2,
+        "mouseup",
+        1,
+    )
 
     os.kill(*processes(gimp.home, "nst_cli.worker"), signal.SIGKILL)
     time.sleep(1)
     dialog.changing("key", "alt+p")
+    dialog.changing("key", "alt+p")
     dialog.close("alt+o")
-    painted = nst.stylize(PIXELS, names[chosen], preserve_color=True)
+    painted = nst.stylize(PIXELS, names[chosen])
     becomes(gimp, painted)
     gimp.xdotool("key", "ctrl+z")
     becomes(gimp, PIXELS)
@@ -60,9 +76,13 @@ def test_from_the_menu_to_undo_repeat_and_re_show(gimp):
 def test_a_slow_painting_is_shown_as_it_grows_and_can_be_kept(gimp):
     style = save(gimp.home / "reds.png", strokes(("#c01010", "#ff8060")))
     gimp.open(pixels := photo(900, 600, "rocket"))
-    gimp.script("stylize(image, [layer], strength=0)")
-    gimp.script.start(f"stylize(image, [layer], 'INTERACTIVE', style={str(style)!r}, quality='best')")
+    gimp.script.start("stylize(image, [layer], 'INTERACTIVE')")
     dialog = Dialog(gimp)
+    until(lambda: dialog.shows_tile(0))
+    gimp.xdotool("key", "alt+f")
+    until(lambda: gimp.window("Choose a style"))
+    gimp.xdotool("sleep", 1, "type", style)
+    gimp.xdotool("sleep", 1, "key", "Return")
     until(lambda: np.diff(dialog.preview().mean((0, 1)))[0] < -60)
     gimp.xdotool("key", "alt+k", "sleep", 1)
     dialog.close("alt+o")

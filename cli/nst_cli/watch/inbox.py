@@ -2,8 +2,10 @@
 
 import math
 import os
+import sqlite3
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from nst import NstError, Painter
@@ -53,8 +55,9 @@ class Inbox:
                 self._consider(name, status)
         if time.monotonic() >= self.next_scan:
             started = time.thread_time()
-            if self._available():
-                self._scan()
+            with suppress(OSError):  # The folder can vanish at any moment.
+                if self._available():
+                    self._scan()
             pause = (time.thread_time() - started) / SCAN_SHARE
             self.next_scan = time.monotonic() + max(pause, SCAN_SECONDS)
 
@@ -171,8 +174,8 @@ class Inbox:
         details = errand.earlier | report.details | {"message": outcome.message}
         try:
             notes.update(errand, outcome, self._ledger)
-        except OSError as error:
-            self._log.once(f"No note can be left in {errand.task.folder} ({error.strerror}).")
+        except (OSError, sqlite3.Error) as error:
+            self._log.once(f"No note can be left in {errand.task.folder} ({error}).")
         state = "done" if outcome.status == "painted" else outcome.status
         self._record(errand, state, details)
         painted_before = errand.earlier.get("painted", {}).get("job")

@@ -43,7 +43,8 @@ def watches() -> Iterator[tuple[Watch, list[Path], bool]]:
                 running = False
         except Timeout:
             running = True
-        yield watch, list(map(Path, entry["ours"])), running
+        if running or watch.inbox.is_dir():
+            yield watch, list(map(Path, entry["ours"])), running
 
 
 def _folder() -> Path:

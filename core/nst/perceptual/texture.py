@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nst.perceptual.critic import Critic
 from nst.perceptual.losses import gram, opponent, points
 from nst.perceptual.vgg import Features, Vgg
 
@@ -14,13 +15,14 @@ LAYERS = ("rgb", "relu1_2", "relu2_2", "relu3_3", "relu4_3")
 FAR_LAYERS = ("relu2_2", "relu3_3")
 FAR_SHARE, GRAIN_WEIGHT = 0.25, 0.3
 # Of the painting's own grain, across, down and chequered. Networks are prone to the last.
-ALLOWED_GRAIN = (1, 1, 0.6)
+ALLOWED_GRAIN = (0.9, 0.9, 0.6)
 GRAM_POINTS, SLICE_POINTS, TARGET_POINTS = 4096, 2048, 16384
 DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
-SLICE_WEIGHT = 0.8
+SLICE_WEIGHT = 1.3
 # Some Gram error is charged to each crop alone, or the network paints one and leaves the other.
 OWN_SHARE = 0.3
-EMPHASIS = 0.6
+EMPHASIS = 0.35
+CRITIC_LAYERS, CRITIC_WEIGHT = ("relu1_2", "relu2_2", "relu3_3"), 0.25
 
 
 def halved(pictures: Tensor) -> Tensor:
@@ -43,7 +45,8 @@ def _ranking(values: Tensor) -> Tensor:
 class _Cloud:
     """One layer's features over the whole painting."""
 
-    def __init__(self, rows: Tensor) -> None:
+    def __init__(self, rows: Tensor, *, criticised: bool) -> None:
+        self.critic = Critic(rows) if criticised else None
         self._gram = gram(rows).float()
         directions = torch.randn(DIRECTIONS, rows.shape[1], device=rows.device)
         self._directions = functional.normalize(directions).to(rows.dtype)
@@ -82,12 +85,17 @@ def _grain(pictures: Tensor) -> Tensor:
     return torch.stack([(band.square().mean((0, 2, 3)) + 1e-6).sqrt() for band in bands])
 
 
-def _clouds(vgg: Vgg, crops: Tensor, layers: Sequence[str]) -> dict[str, _Cloud]:
+def _clouds(
+    vgg: Vgg, crops: Tensor, layers: Sequence[str], criticised: Sequence[str] = ()
+) -> dict[str, _Cloud]:
     samples: dict[str, list[Tensor]] = {name: [] for name in layers}
     for crop in crops:
         for name, features in vgg(crop[None], layers).items():
             samples[name].append(_sample(points(features)[0], TARGET_POINTS // len(crops)))
-    return {name: _Cloud(torch.cat(rows)) for name, rows in samples.items()}
+    return {
+        name: _Cloud(torch.cat(rows), criticised=name in criticised)
+        for name, rows in samples.items()
+    }
 
 
 def _error(clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor) -> Tensor:
@@ -99,7 +107,10 @@ def _error(clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor) -
             chosen = torch.randint(rows.shape[1], (GRAM_POINTS,), device=rows.device)
             rows, weights = rows.index_select(1, chosen), weights[:, chosen]
         drawn = torch.multinomial(weights.flatten(), min(SLICE_POINTS, 2 * weights.numel()), True)
-        errors.append(SLICE_WEIGHT * cloud.sliced_error(rows.flatten(0, 1).index_select(0, drawn)))
+        sample = rows.flatten(0, 1).index_select(0, drawn)
+        errors.append(SLICE_WEIGHT * cloud.sliced_error(sample))
+        if cloud.critic:
+            errors.append(CRITIC_WEIGHT * cloud.critic.error(sample))
         if name != "rgb":
             errors.append(cloud.gram_error(rows * weights.sqrt().to(rows)))
     return torch.stack(errors).sum() / len(clouds.keys() - {"rgb"})
@@ -129,7 +140,7 @@ class Texture:
 
     def __init__(self, vgg: Vgg, crops: Tensor) -> None:
         self._grain = _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
-        self._near = _clouds(vgg, crops, LAYERS)
+        self._near = _clouds(vgg, crops, LAYERS, CRITIC_LAYERS)
         self._far = _clouds(vgg, halved(crops), FAR_LAYERS)
 
     def error(self, pictures: Tensor, photos: Tensor, near: Features, far: Features) -> Tensor:

@@ -1,6 +1,6 @@
 """Frozen VGG features, with gradients for the picture only."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -85,8 +85,13 @@ class Vgg:
             for name, key in layer_keys(weights).items()
         }
 
-    def __call__(self, pictures: Tensor, taps: Collection[str]) -> Features:
-        """The maps named in `taps`; `rgb` is the normalised input."""
+    def __call__(
+        self, pictures: Tensor, taps: Collection[str], check: Callable[[], None] | None = None
+    ) -> Features:
+        """The maps named in `taps`; `rgb` is the normalised input.
+
+        `check` is called at each layer, forward and backward, and can raise to stop the work.
+        """
         mean, deviation = (pictures.new_tensor(v)[:, None, None] for v in (MEAN, DEVIATION))
         x = ((pictures - mean) / deviation).to(self.dtype, memory_format=torch.channels_last)
         features = {"rgb": x} if "rgb" in taps else {}
@@ -101,6 +106,10 @@ class Vgg:
                 )
             else:
                 x = layer(self._pool(x, 2) if name.endswith("_1") else x)
+            if check:
+                check()
+                if x.requires_grad:
+                    x.register_hook(lambda _: check())  # type: ignore[no-untyped-call]
             if name in taps:
                 features[name] = x * self._scales[name] if self._scales else x
         return features

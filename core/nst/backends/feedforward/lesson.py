@@ -13,7 +13,7 @@ from nst.networks.graph import NORM_EPSILON, Layer
 from nst.networks.torch_graph import TorchGraph
 from nst.networks.transform import transform_graph
 from nst.perceptual import texture
-from nst.perceptual.losses import layout_error, out_of_range
+from nst.perceptual.losses import decorrelation, layout_error, out_of_range
 from nst.perceptual.texture import Texture, halved
 from nst.perceptual.vgg import Features, Vgg
 from nst.training.initial import random_noise, random_weights
@@ -22,10 +22,10 @@ from nst.training.photos import Source, photo_pair
 GRAPH = transform_graph()
 # The loss sees a crop, and the network sees this much more of the photo on each side.
 CROP, CONTEXT = 128, 24
-# Content is a squared error, which spreads the paint evenly; a correlation lets the network leave
-# some parts as photographs and give up others. It is taken deep, or at half size, so that the
-# finest detail is left to the brush.
-NEAR_CONTENT, FAR_CONTENT = "relu3_3", "relu2_2"
+# Content is a deep correlation, which keeps shapes and does not mind strokes, plus a squared
+# error. Without that the network keeps some parts as photographs and gives up others. It is
+# taken at half size, so that the finest detail is left to the brush.
+SHAPE_LAYER, EDGE_LAYER, EDGE_WEIGHT = "relu4_2", "relu2_2", 0.35
 RANGE_WEIGHT = 10
 # Reproductions often show a strip of frame.
 TRIM = 0.015
@@ -44,13 +44,13 @@ class Manner:
     """
 
     size: int = 768
-    content: float = 0.15
+    content: float = 0.4
     layout: float = 0.04
     rarity: float = 3.5
 
 
 class StyleLesson:
-    rate = 1.1e-2
+    rate = 7e-3
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class StyleLesson:
     ) -> None:
         self._manner, self._photos, self._vgg = manner, photos, vgg
         self._texture = Texture(vgg, painting_crops(painting, manner).to(vgg.device))
-        self._energies: dict[str, float] = {}
+        self._energy = 0.0
         self.state = {
             name: each.to(vgg.device, copy=True).requires_grad_()
             for name, each in (start or _untrained()).items()
@@ -78,10 +78,10 @@ class StyleLesson:
         window = np.s_[:, :, top : top + CROP, left : left + CROP]
         painted, photos = whole[window].float(), photos[window]
 
-        near = self._vgg(painted, texture.LAYERS)
+        near = self._vgg(painted, (*texture.LAYERS, SHAPE_LAYER))
         far = self._vgg(halved(painted), texture.FAR_LAYERS)
-        content = self._content_error(NEAR_CONTENT, near, photos)
-        content += self._content_error(FAR_CONTENT, far, halved(photos))
+        content = decorrelation(near[SHAPE_LAYER], self._vgg(photos, [SHAPE_LAYER])[SHAPE_LAYER])
+        content = content + EDGE_WEIGHT * self._edge_error(far, halved(photos))
         return (
             self._texture.error(painted, photos, near, far)
             + self._manner.content * content
@@ -89,12 +89,12 @@ class StyleLesson:
             + RANGE_WEIGHT * out_of_range(painted)
         )
 
-    def _content_error(self, layer: str, features: Features, photos: Tensor) -> Tensor:
+    def _edge_error(self, features: Features, photos: Tensor) -> Tensor:
         """The squared error, over the running mean square of the photos' features."""
-        wanted = self._vgg(photos, [layer])[layer].float()
+        wanted = self._vgg(photos, [EDGE_LAYER])[EDGE_LAYER].float()
         energy = wanted.square().mean().item()
-        self._energies[layer] = 0.98 * self._energies.get(layer, energy) + 0.02 * energy
-        return (features[layer].float() - wanted).square().mean() / self._energies[layer]
+        self._energy = 0.98 * (self._energy or energy) + 0.02 * energy
+        return (features[EDGE_LAYER].float() - wanted).square().mean() / self._energy
 
 
 def _normalise(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:

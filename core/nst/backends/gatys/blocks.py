@@ -14,8 +14,8 @@ from nst.imaging.tiles import Box, cut, round_up
 from nst.perceptual.vgg import Features, Vgg, stride
 from nst.progress import Monitor
 
-# About 1 GB of feature maps in float32, margins included.
-BLOCK_SIDE = 840
+# Margins included. A 4:3 photo at the standard quality then still fits in one block.
+BLOCK_SIDE = 900
 
 
 class Block(NamedTuple):
@@ -80,8 +80,7 @@ class Blocks:
         return [(box, box.grown(self._margin).within(whole)) for box in boxes]
 
     def _block(self, piece: Tensor, box: Box, padded: Box) -> Block:
-        self._monitor.check()
-        features = self._vgg(piece, self._layers)
+        features = self._vgg(piece, self._layers, self._monitor.check)
         if box != padded:
             features = {
                 name: x[..., *box.slices(padded, 1 / stride(name))] for name, x in features.items()

@@ -1,14 +1,14 @@
 """Painting by optimisation, coarse to fine."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from nst import devices
 from nst.backends.contract import Scene
@@ -22,7 +22,8 @@ from nst.backends.gatys.palette import Palette
 from nst.backends.gatys.recipe import levels, recipe_for, span
 from nst.catalogue import Style
 from nst.errors import SettingsError
-from nst.imaging.pixels import Pixels, Size
+from nst.imaging.finish import luminance
+from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.resample import resize
 from nst.perceptual import vgg_files
 from nst.perceptual.vgg import Vgg
@@ -33,6 +34,12 @@ from nst.training.samples import sample_photos
 
 # Strokes grow from this in flat areas, and it is what the seed varies.
 START_NOISE = 0.01
+# VGG's padding marks the outermost pixels, and enlarging would widen that into a frame.
+COARSE_MARGIN = 8
+# The share of the photo's new detail that a finer level starts with. It keeps faces whole.
+DETAIL = 0.6
+# At a coarse level one stroke covers a face, so content counts for more.
+COARSE_CONTENT = 2.5
 PROBE = (128, 128)
 MIN_BLOCK_SIDE = 300
 
@@ -66,41 +73,49 @@ class GatysBrush:
         plan = levels(self._recipe, scene.size)
         works = {size: work_of(size, blocks.count(torch.empty(0, 0, *size))) for size, _ in plan}
         pace = Pace(sum(works[size] * steps for size, steps in plan), self._rate, monitor)
-        canvas = None
+        canvas, coarser = torch.empty(0), None
         for size, steps in plan:
-            pictures = self._descend(scene.resized(size), canvas, blocks)
-            canvas = next(pictures)
-            for canvas in islice(pictures, steps):
-                pace.advance(works[size], partial(from_canvas, canvas, size, np.dtype(np.uint8)))
+            margin = 0 if size == plan[-1][0] else COARSE_MARGIN
+            inner = np.s_[..., margin : margin + size[0], margin : margin + size[1]]
+            pictures = self._descend(scene.resized(size), margin, coarser, blocks)
+            canvas = next(pictures)[inner]
+            for picture in islice(pictures, steps):
+                canvas = picture[inner]
+                pace.advance(works[size], partial(from_canvas, canvas, np.dtype(np.uint8)))
                 if monitor.finishing:
-                    return from_canvas(canvas, size, scene.pixels.dtype)
-            canvas = canvas[..., : size[0], : size[1]]
-        assert canvas is not None
-        return from_canvas(canvas, size, scene.pixels.dtype)
+                    return from_canvas(canvas, scene.pixels.dtype)
+            coarser = canvas
+        return from_canvas(canvas, scene.pixels.dtype)
 
-    def _descend(self, scene: Scene, coarser: Tensor | None, blocks: Blocks) -> Iterator[Tensor]:
+    def _descend(
+        self, scene: Scene, margin: int, coarser: Tensor | None, blocks: Blocks
+    ) -> Iterator[Tensor]:
         """The starting picture of one level, then ever better ones."""
-        photo, recipe = to_canvas(scene.pixels, self._device), self._recipe
-        regions, palettes = self._regions(scene, blocks)
+        canvas, recipe = partial(to_canvas, device=self._device, margin=margin), self._recipe
+        photo = canvas(scene.pixels)
+        regions, palettes = self._regions(scene, canvas, blocks)
         if coarser is None:
             start = self._start(photo, regions, palettes)
         else:
-            start = _enlarged(coarser, scene.size, photo)
+            start = canvas(_enlarged(coarser, scene, detailed=recipe.content_layers != "none"))
         yield start
 
         axes = Palette.mixed(palettes, [region.share for region in regions]).axes().to(photo)
         precondition = torch.clone if recipe.published else descent.natural_steps(photo, axes)
+        recipe = replace(recipe, alpha_beta=recipe.alpha_beta * (COARSE_CONTENT if margin else 1))
         objective = Objective(blocks, recipe, photo, regions)
         del photo
         yield from getattr(descent, recipe.optimizer)(objective, start, precondition)
 
-    def _regions(self, scene: Scene, blocks: Blocks) -> tuple[list[Region], list[Palette]]:
+    def _regions(
+        self, scene: Scene, canvas: Callable[[Samples], Tensor], blocks: Blocks
+    ) -> tuple[list[Region], list[Palette]]:
         """One region for each style, or one for their blend."""
         stroke = self._settings.stroke_size
         wanted = span(scene.size) * (1 if isinstance(stroke, str) else stroke)
         grams = [each.grams(blocks, self._style_layers, wanted) for each in self._paintings]
         palettes = [each.palette for each in self._paintings]
-        visible = None if scene.visible is None else to_canvas(scene.visible, self._device)
+        visible = None if scene.visible is None else canvas(scene.visible)
         if not scene.regions:
             blend = {
                 layer: sum(
@@ -110,7 +125,7 @@ class GatysBrush:
             }
             return [Region(visible, blend, 1)], [Palette.mixed(palettes, self._shares)]  # type: ignore[arg-type]
 
-        masks = torch.cat([to_canvas(region, self._device) for region in scene.regions])
+        masks = torch.cat([canvas(region) for region in scene.regions])
         weighted = masks * masks.new_tensor(self._shares)[:, None, None, None]
         guides = (
             weighted
@@ -168,12 +183,13 @@ class GatysBrush:
         return 1.3 * (time.monotonic() - started) / work_of(PROBE, 1)
 
 
-def _enlarged(coarser: Tensor, size: Size, photo: Tensor) -> Tensor:
-    """The coarser level's result at this level's size, and padded as `photo` is."""
-    start = functional.interpolate(coarser, size, mode="bicubic").clamp(0, 1)
-    return functional.pad(
-        start, (0, photo.shape[3] - size[1], 0, photo.shape[2] - size[0]), "replicate"
-    )
+def _enlarged(coarser: Tensor, scene: Scene, *, detailed: bool) -> Samples:
+    """The coarser level's result at this level's size, with the detail that it could not hold."""
+    small = from_canvas(coarser, np.dtype(np.float32))
+    if not detailed:
+        return resize(small, scene.size)
+    light = DETAIL * luminance(to_unit(scene.pixels))
+    return np.clip(resize(small - resize(light, size_of(small)), scene.size) + light, 0, 1)
 
 
 prepare = GatysBrush

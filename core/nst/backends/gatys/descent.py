@@ -22,16 +22,15 @@ def natural_steps(picture: Tensor, colours: Tensor) -> Precondition:
 
     VGG's raw gradient is mostly high frequencies in colours that no painting has.
     """
-    height, width = picture.shape[2:]
-    down, across = torch.fft.fftfreq(height)[:, None], torch.fft.rfftfreq(width)
+    size = picture.shape[2:]
+    down, across = torch.fft.fftfreq(size[0])[:, None], torch.fft.rfftfreq(size[1])
     gains = (1 / (torch.hypot(down, across) + LOWEST_FREQUENCY)).to(picture)
 
     def precondition(gradient: Tensor) -> Tensor:
-        mixed = (colours @ gradient[0].flatten(1)).view_as(gradient[0])
-        planes = [
-            torch.fft.irfft2(torch.fft.rfft2(plane) * gains, (height, width)) for plane in mixed
-        ]
-        return torch.stack(planes)[None]
+        planes = (colours @ gradient.flatten(2)).view(-1, *size)
+        for plane in planes:  # One at a time, since a picture can be very large.
+            plane.copy_(torch.fft.irfft2(torch.fft.rfft2(plane) * gains, size))
+        return planes.view(gradient.shape)
 
     return precondition
 

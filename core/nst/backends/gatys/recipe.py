@@ -28,8 +28,8 @@ class Recipe:
     limit: float = math.inf
     published: bool = False
     iterations: int | None = None
-    alpha_beta: float = 0.1
-    content_layers: str = "relu4_2"
+    alpha_beta: float = 0.12
+    content_layers: str = "relu3_2,relu4_2"
     style_layers: str = "relu1_2,relu2_2,relu3_3,relu4_3"
     pooling: str = "max"
     start: str = "matched"
@@ -38,8 +38,8 @@ class Recipe:
 
 
 RECIPES = {
-    "draft": Recipe((24, 24, 8), limit=0.512),
-    "standard": Recipe((50, 60, 40, 20), limit=1),
+    "draft": Recipe((16, 16, 6), limit=0.512),
+    "standard": Recipe((36, 36, 28, 16), limit=1),
     "best": Recipe((150, 150, 150, 60, 20)),
     "paper": Recipe(
         (500,),
