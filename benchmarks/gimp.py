@@ -24,12 +24,15 @@ def dialog(gimp: Gimp, worker: str) -> None:
     row(f"dialog up, {worker} worker", up := time.perf_counter() - began)
     filled = timed(lambda: until(lambda: window.shows_tile(tiles - 1)))
     row(f"{tiles} thumbnails, {worker} worker", filled, f"{up + filled:.2f} from the start")
-    time.sleep(2)
+    time.sleep(1 + tiles / 2)
     if worker == "warm":
         window.changing("key", "alt+p")
         order = [n % tiles for n in range(int(nst.styles()[0].name == "starry-night"), 7)]
         clicks = [("mousemove", *window.tile(n), "click", 1) for n in order]
-        for name, actions in (("style", clicks), ("preserve colour", [("key", "alt+p")] * 5)):
+        gimp.xdotool("key", "alt+z")
+        changes = {"stroke size": [("key", "Up")] * 5, "preserve colour": [("key", "alt+p")] * 5}
+        for name, actions in (changes | {"style": clicks}).items():
+            time.sleep(1 + tiles / 2)
             waits = [timed(lambda words=each: window.changing(*words)) for each in actions]
             row(f"preview after a change of {name}", statistics.median(waits))
     window.close("Escape")

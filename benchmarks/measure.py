@@ -34,7 +34,9 @@ def warm(work: Callable[[], object], runs: int = 5) -> float:
 
 def command(*words: object, runs: int = 1) -> tuple[float, float]:
     """Seconds and peak gigabytes of the median run."""
-    launch = [sys.executable, "-c", LAUNCHER, *map(str, words)]
+    # Importing nst has tuned PyTorch through the environment, which a peer's script would lack.
+    plain = ["env", "-u", "THP_MEM_ALLOC_ENABLE", "-u", "GOMP_SPINCOUNT"]
+    launch = [*plain, sys.executable, "-c", LAUNCHER, *map(str, words)]
     seconds, kilobytes = sorted(json.loads(subprocess.check_output(launch)) for _ in range(runs))[
         runs // 2
     ]

@@ -9,13 +9,16 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from threading import Event
 
-from nst import Monitor, NstError, Painter, Progress, Settings, devices
+from nst import Monitor, NstError, Painter, Progress, Settings
 from nst_cli.commands.app import FAILED, INTERRUPTED
 from nst_cli.pipeline.job import Outcome, Pipeline, Task
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.plan import NOT_A_PICTURE, plan
+from nst_cli.pipeline.sharing import for_crowd, side_by_side
 from nst_cli.pipeline.storage import DISK_FULL
 from nst_cli.terminal import ShowProgress, counted, progress_bar, say, say_json, warn
+
+SMALL_BYTES = 15_000_000
 
 
 def paint_all(
@@ -29,21 +32,20 @@ def paint_all(
 ) -> int:
     """Run a batch and return its exit status."""
     started, painter, tally = time.monotonic(), Painter(settings), Counter[str]()
-    if not dry_run:
-        with progress_bar("Loading the style") as show:
-            painter.prepare(
-                Monitor(lambda progress: show(progress.fraction, progress.seconds_left))
-            )
-
     with Ledger(create=not dry_run) as ledger:
         tasks, others = plan(inputs, output, settings.format, ledger)
+        if all(_is_small(task.source) for task in tasks):
+            painter = Painter(for_crowd(painter, len(tasks)))
+        if not dry_run:
+            with progress_bar("Loading the style") as show:
+                painter.prepare(Monitor(lambda now: show(now.fraction, now.seconds_left)))
         replaceable = _spares_inputs(tasks, painter) if overwrite else None
         pipeline = Pipeline(painter, ledger, replaceable, dry_run=dry_run)
         try:
             if not dry_run:
                 ledger.sweep()
             with progress_bar("Painting") as show:
-                for outcomes in (others, _outcomes(tasks, pipeline, show)):
+                for outcomes in (others, _outcomes(tasks, pipeline, side_by_side(settings), show)):
                     for outcome in outcomes:
                         tally[outcome.status] += 1
                         report(outcome, as_json=as_json)
@@ -72,13 +74,9 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
         warn(f"{outcome.source}: {outcome.status}: {outcome.message}")
 
 
-def side_by_side(settings: Settings) -> int:
-    """How many files to have under way, so that reading, painting and writing overlap."""
-    cores = settings.threads or devices.cores()
-    return 1 if cores == 1 else min(cores // 3 + 2, 6)
-
-
-def _outcomes(tasks: list[Task], pipeline: Pipeline, show: ShowProgress) -> Iterator[Outcome]:
+def _outcomes(
+    tasks: list[Task], pipeline: Pipeline, places: int, show: ShowProgress
+) -> Iterator[Outcome]:
     cancel, meter = Event(), _Meter(len(tasks), show)
 
     def work(task: Task) -> Outcome:
@@ -93,7 +91,7 @@ def _outcomes(tasks: list[Task], pipeline: Pipeline, show: ShowProgress) -> Iter
                 ) from error
             return Outcome(task.source, "failed", message=f"its result cannot be written ({error})")
 
-    with ThreadPoolExecutor(side_by_side(pipeline.painter.settings)) as pool:
+    with ThreadPoolExecutor(places) as pool:
         try:
             futures = {pool.submit(work, task): task for task in tasks}
             for future in as_completed(futures):
@@ -129,6 +127,11 @@ class _Meter:
         self._painted += outcome.status == "painted"
         self.advance(task, Progress(0))
         del self._running[task]
+
+
+def _is_small(path: Path) -> bool:
+    """Very large pictures take turns, and each then needs all the cores."""
+    return not os.path.isfile(path) or os.path.getsize(path) < SMALL_BYTES
 
 
 def _spares_inputs(tasks: list[Task], painter: Painter) -> Callable[[Path], bool]:

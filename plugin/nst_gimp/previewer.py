@@ -14,7 +14,7 @@ from nst_gimp.layers import Snapshot
 from nst_gimp.wire import Raster, Rasters
 
 # Changes closer together than this, as from a slider being dragged, make one request.
-SETTLE_MILLISECONDS = 25
+SETTLE_MILLISECONDS = 10
 THUMBNAIL_SIDE = 180
 
 
@@ -43,8 +43,12 @@ class Previewer:
         self._wanted: list[str] = []
         self._pictures: dict[str, Any] = {}
         self._timer, self._zoomed, self._before, self._slow = 0, False, False, False
+        self._ahead: Callable[[], Call] | None = None
+        self._tiled = False
         self._opening = Lane(self._lost)
-        self._lanes = {name: Lane(audience.error) for name in ("before", "after", "tiles", "stop")}
+        self._lanes = {
+            name: Lane(audience.error) for name in ("before", "after", "tiles", "ahead", "stop")
+        }
 
     def open(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -109,7 +113,8 @@ class Previewer:
             self.open(self._snapshot)
         if not self._session:
             return
-        side = self._audience.side()
+        side, self._ahead = self._audience.side(), None
+        self._lanes["ahead"].drop()
         self._ask("before", "original", side)
         try:
             choice = choices.read(self._config, self._style_layers)
@@ -131,8 +136,15 @@ class Previewer:
                 self._audience.progress(header)
             if header.get("done") and side and self._zoomed:
                 self._ask(name, op, None, **more)
+            elif header.get("done") and side and name == "after":
+                self._ahead = self._call("ahead", side=side, settings=more["settings"])
+                self._use_idle_time()
 
         self._lanes[name].start(self._call(op, side=side, **more), got)
+
+    def _use_idle_time(self) -> None:
+        if self._ahead and self._tiled:
+            self._lanes["ahead"].start(self._ahead, lambda *_: None)
 
     def _show(self) -> None:
         order = ("before",) if self._before else ("after", "before")
@@ -140,6 +152,8 @@ class Previewer:
             self._audience.picture(self._pictures[name])
 
     def _got_thumbnail(self, header: dict[str, Any], rasters: Rasters) -> None:
+        self._tiled = bool(header.get("done"))
+        self._use_idle_time()
         if rasters and header["style"] in self._wanted:
             self._wanted.remove(header["style"])
             self._audience.thumbnail(header["style"], pixbufs.from_raster(rasters["picture"]))

@@ -17,6 +17,7 @@ from nst.imaging.readers import read_bytes
 from nst_cli.pipeline import storage
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.recipe import digest, label_of, recipe_of
+from nst_cli.pipeline.sharing import is_heavy
 
 MAX_BASE_BYTES = 230  # Most disks allow 255 in a name; a tag and an extension follow.
 LARGE_PIXELS = 50_000_000
@@ -176,7 +177,4 @@ class Pipeline:
     def _turn(self, photo: Photo) -> AbstractContextManager[object]:
         """Light jobs run side by side. Those that need much memory take turns."""
         pixels = sum(frame.colour[..., 0].size for frame in photo.picture.frames)
-        imported = any(style.kind == "checkpoint" for style in self.painter.styles)
-        return (
-            self._heavy if self.painter.slow or imported or pixels > LARGE_PIXELS else nullcontext()
-        )
+        return self._heavy if is_heavy(self.painter) or pixels > LARGE_PIXELS else nullcontext()

@@ -46,6 +46,11 @@ class Agenda:
             heapq.heappop(queue)
         return math.inf
 
+    def crowd(self, slow: bool) -> int:
+        """About how many are due, counted no further than is useful."""
+        now = time.monotonic()
+        return sum(due <= now for due, _ in self._queues[slow][:63])
+
     def take(self, slow: bool) -> Entry | None:
         if self.next_due(slow) > time.monotonic():
             return None

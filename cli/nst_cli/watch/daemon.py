@@ -8,8 +8,8 @@ from multiprocessing.connection import wait
 from typing import Any
 
 from nst import NstError, Painter, devices
-from nst_cli.batch import side_by_side
 from nst_cli.pipeline.ledger import Ledger
+from nst_cli.pipeline.sharing import side_by_side
 from nst_cli.watch.config import Watch
 from nst_cli.watch.crew import Hand
 from nst_cli.watch.events import Bell

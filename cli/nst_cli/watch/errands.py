@@ -15,6 +15,7 @@ from nst_cli.pipeline import storage
 from nst_cli.pipeline.job import Outcome, Pipeline, Task
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.recipe import digest
+from nst_cli.pipeline.sharing import for_crowd
 from nst_cli.watch import writing
 from nst_cli.watch.config import Watch
 from nst_cli.watch.moving import move_original
@@ -28,6 +29,7 @@ class Errand:
     Attributes:
         earlier: the details of the file's record.
         patient: leave it for now if another program has it open for writing.
+        crowd: how many files are ready to be painted.
     """
 
     watch: Watch
@@ -36,6 +38,7 @@ class Errand:
     earlier: dict[str, Any]
     moving: bool
     patient: bool
+    crowd: int
 
     @property
     def task(self) -> Task:
@@ -105,6 +108,7 @@ def _paint(errand: Errand, ledger: Ledger) -> Report:
 
     earlier = errand.earlier.get("painted")
     painter = painter_for(errand.watch.settings(errand.watch.subfolder(errand.name)))
+    painter = painter_for(for_crowd(painter, errand.crowd))
     pipeline = Pipeline(painter, ledger, repaint_missing=False, before_naming=before_naming)
     _check(errand)
     if earlier and earlier["digest"] != digest(data):

@@ -67,8 +67,10 @@ class Inbox:
             entry = self._agenda.take(slow)
             assert entry
             earlier = self._records.details(entry.name)
-            patient = entry.quiet < PATIENCE
-            errand = Errand(self.watch, entry.name, entry.stamp, earlier, entry.moving, patient)
+            patient, crowd = entry.quiet < PATIENCE, self._agenda.crowd(slow)
+            errand = Errand(
+                self.watch, entry.name, entry.stamp, earlier, entry.moving, patient, crowd
+            )
             if entry.moving and entry.quiet < HOLE_PATIENCE and _unfilled(errand):
                 self._agenda.put(entry, HOLE_PATIENCE)
             elif outcome := self._refusal(errand):

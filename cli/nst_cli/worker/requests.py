@@ -5,7 +5,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from threading import Lock, Thread
 from typing import Any
@@ -19,7 +19,7 @@ from nst.imaging.pixels import Pixels, with_depth
 from nst.imaging.resample import shrink_to
 from nst.imaging.sources import load_frame
 from nst_cli.worker.rasters import for_screen, in_place_of, to_frame, to_samples
-from nst_cli.worker.session import Job, Session, unfinished
+from nst_cli.worker.session import KEPT_AHEAD, Job, Session, unfinished
 from nst_gimp import wire
 
 REPORT_SECONDS = 0.1
@@ -126,6 +126,16 @@ def preview(request: Request) -> None:
     request.reply(view(job.result()), slow=painter.slow, done=True)
 
 
+def ahead(request: Request) -> None:
+    """Paint each named style alone, so that picking one shows it at once."""
+    for style in catalogue.styles()[:KEPT_AHEAD]:
+        request.check()
+        alone = request.header["settings"] | {"style": [style.name], "weight": [1.0]}
+        each = replace(request, header=request.header | {"settings": alone})
+        request.session.paint_ahead(each.settings(), each.key(), request.header["side"])
+    request.reply(done=True)
+
+
 def stop(request: Request) -> None:
     """End the session's slow painting. With `keep`, what there is becomes its result."""
     if job := request.session.job:
@@ -175,6 +185,7 @@ REQUESTS: dict[str, Callable[[Request], None]] = {
     "thumbnails": thumbnails,
     "original": original,
     "preview": preview,
+    "ahead": ahead,
     "stop": stop,
     "paint": paint,
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Event, Lock, Thread
 
 import numpy as np
@@ -14,6 +14,9 @@ from nst.imaging.picture import Frame
 from nst.imaging.pixels import Pixels, Samples, with_depth
 from nst.imaging.resample import resize, shrink_to
 from nst.strokes import LONG_SIDE, MAX_ENLARGEMENT, working_size
+from nst_cli.pipeline.sharing import is_heavy
+
+KEPT_AHEAD = 32
 
 
 def unfinished(settings: Settings) -> Settings:
@@ -62,33 +65,33 @@ class Session:
     def __init__(self, frame: Frame, selection: Samples | None) -> None:
         self.frame, self._selection = frame, selection
         self.job: Job | None = None
+        self._ahead: dict[object, Job] = {}
         self.shrunk = lru_cache(maxsize=6)(self._shrunk)
         self._turn, self._choosing = Lock(), Lock()
 
     def painting(self, settings: Settings, key: object, side: int | None) -> Job:
         """The job that paints for a view `side` pixels long. Any other job is dropped."""
         painter = painter_for(unfinished(settings))
-        if side is not None and not painter.slow:
-            # A copy this large is painted at the same size as the layer itself would be.
-            working = working_size(self.frame.size, settings.stroke_size)
-            side = max(side, *working, LONG_SIDE // MAX_ENLARGEMENT)
-        else:
-            side = None
-        frame = self.shrunk(side)
-
-        def paint(monitor: Monitor) -> Pixels:
-            source = frame
-            if painter.slow:  # Its painting is kept for the result, which may be deep.
-                alpha = None if frame.alpha is None else with_depth(frame.alpha, np.uint16)
-                source = Frame(with_depth(to_working(frame), np.uint16), alpha)
-            return to_working(painter.paint(source, monitor))
-
+        frame = self.frame if painter.slow else self._copy_for(settings, side)
         with self._choosing:
             if not self.job or self.job.key != (key, frame.size) or self.job.failed:
                 self.stop()
-                self.job = Job((key, frame.size))
-                Thread(target=self.job.run, args=(paint, self._turn), daemon=True).start()
+                self.job = self._ahead.get((key, frame.size)) or Job((key, frame.size))
+                if not self.job.ended.is_set():
+                    work = partial(_paint, painter, frame), self._turn
+                    Thread(target=self.job.run, args=work, daemon=True).start()
             return self.job
+
+    def paint_ahead(self, settings: Settings, key: object, side: int) -> None:
+        """Have a painting ready in case it is asked for. It leaves all cores but one free."""
+        painter = Painter(replace(unfinished(settings), threads=1))
+        frame = self._copy_for(settings, side)
+        job = Job((key, frame.size))
+        if job.key in self._ahead or is_heavy(painter) or max(frame.size) > 2 * LONG_SIDE:
+            return
+        job.run(partial(_paint, painter, frame), Lock())
+        with self._choosing:
+            self._ahead = dict([*self._ahead.items(), (job.key, job)][-KEPT_AHEAD:])
 
     def view(self, painter: Painter, painting: Pixels, side: int | None) -> Frame:
         """What the layer would look like."""
@@ -100,7 +103,19 @@ class Session:
         if self.job and not self.job.ended.is_set():
             self.job.cancel.set()
 
+    def _copy_for(self, settings: Settings, side: int | None) -> Frame:
+        """A copy this large is painted at the same size as the layer itself would be."""
+        working = working_size(self.frame.size, settings.stroke_size)
+        return self.shrunk(side and max(side, *working, LONG_SIDE // MAX_ENLARGEMENT))
+
     def _shrunk(self, side: int | None) -> Frame:
         if side is not None and side < LONG_SIDE:
             return shrink_to(self.shrunk(LONG_SIDE), side)
         return shrink_to(self.frame, side)
+
+
+def _paint(painter: Painter, frame: Frame, monitor: Monitor) -> Pixels:
+    if painter.slow:  # Its painting is kept for the result, which may be deep.
+        alpha = None if frame.alpha is None else with_depth(frame.alpha, np.uint16)
+        frame = Frame(with_depth(to_working(frame), np.uint16), alpha)
+    return to_working(painter.paint(frame, monitor))

@@ -47,7 +47,7 @@ class Graph:
 
     margin: int
     border: int
-    capacity: int = 6_000_000
+    capacity: int = 4_500_000
     padding: Literal["zeros", "reflect"] = "zeros"
     enlargement: Literal["bilinear", "nearest"] = "bilinear"
     layers: list[Layer] = field(default_factory=lambda: [Layer("picture", "picture", 3, 1)])

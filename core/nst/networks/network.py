@@ -12,7 +12,7 @@ from nst.networks.sampling import sample
 from nst.progress import Monitor
 
 # Tile sides in margins: the margins then cost about a sixth.
-TILE_MARGINS = 26
+TILE_MARGINS = 28
 # Smaller pictures are mirrored out to this, which gives the norms something to measure.
 MIN_SIDE = 16
 MAX_HALVINGS = 5

@@ -22,6 +22,14 @@ from nst.networks.runner import Job
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import; by default it reports usage.
 import onnxruntime
 
+# All sessions share one pool of memory, so a new style finds it warm and adds nothing to it.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({}),
+)
+
 
 class OnnxRunner:
     """A Runner for zero-padded graphs whose only `upconv` is the last layer."""
@@ -61,6 +69,7 @@ class OnnxRunner:
         # A memory plan suits one size of input, and spinning threads starve the codecs.
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.use_env_allocators", "1")
         return onnxruntime.InferenceSession(
             translation.model.to_bytes(), options, providers=["CPUExecutionProvider"]
         )

@@ -25,7 +25,7 @@ CROP, CONTEXT = 128, 24
 # Content is a deep correlation, which keeps shapes and does not mind strokes, plus a squared
 # error. Without that the network keeps some parts as photographs and gives up others. It is
 # taken at half size, so that the finest detail is left to the brush.
-SHAPE_LAYER, EDGE_LAYER, EDGE_WEIGHT = "relu4_2", "relu2_2", 0.35
+SHAPE_LAYER, EDGE_LAYER = "relu4_2", "relu2_2"
 RANGE_WEIGHT = 10
 # Reproductions often show a strip of frame.
 TRIM = 0.015
@@ -37,14 +37,15 @@ class Manner:
 
     Attributes:
         size: the painting's long side, which sets the size of its strokes.
-        content: the weight that keeps the photo's detail.
+        shapes, edges: the weights of the two content losses.
         layout: the weight that keeps light and colour where the photo has them.
         rarity: colours further than this many deviations from the painting's usual ones are
             toned down. The network would otherwise scatter them as blobs.
     """
 
     size: int = 768
-    content: float = 0.4
+    shapes: float = 0.3
+    edges: float = 0.2
     layout: float = 0.04
     rarity: float = 3.5
 
@@ -80,11 +81,11 @@ class StyleLesson:
 
         near = self._vgg(painted, (*texture.LAYERS, SHAPE_LAYER))
         far = self._vgg(halved(painted), texture.FAR_LAYERS)
-        content = decorrelation(near[SHAPE_LAYER], self._vgg(photos, [SHAPE_LAYER])[SHAPE_LAYER])
-        content = content + EDGE_WEIGHT * self._edge_error(far, halved(photos))
+        shapes = decorrelation(near[SHAPE_LAYER], self._vgg(photos, [SHAPE_LAYER])[SHAPE_LAYER])
         return (
             self._texture.error(painted, photos, near, far)
-            + self._manner.content * content
+            + self._manner.shapes * shapes
+            + self._manner.edges * self._edge_error(far, halved(photos))
             + self._manner.layout * layout_error(painted, photos)
             + RANGE_WEIGHT * out_of_range(painted)
         )
