@@ -25,7 +25,8 @@ from nst_cli.watch.records import Record, Records
 from nst_cli.watch.writing import stamp_of
 
 FILES, BURST, KILLS, FINISHED = 2000, 100, 20, 50_000
-NATIVE = ("--stroke-size", "native")
+STYLE = ("--style", "starry-night")
+NATIVE = (*STYLE, "--stroke-size", "native")
 
 
 def deliver(path: Path, data: bytes, way: int) -> None:
@@ -118,7 +119,7 @@ def speed(photo: Path, folder: Path) -> None:
         (burst / f"{number}.jpg").write_bytes(encoded(np.roll(pixels, 9 * number, 1), quality=92))
     batch, _ = command(*line("nst-batch", burst, "-o", folder / "batch"))
     inbox.mkdir()
-    with Daemon(folder, inbox, "-o", folder / "out") as daemon:
+    with Daemon(folder, inbox, "-o", folder / "out", *STYLE) as daemon:
         time.sleep(3)
         waits = []
         for number in range(7):
@@ -143,7 +144,7 @@ def idle(photo: Path, folder: Path) -> None:
             )
             path.write_bytes(b"done")
             records.put(name, Record(stamp_of(path.stat()), recipe[:16], "done"), {})
-    with Daemon(folder, watch.inbox, "-o", watch.output) as daemon:
+    with Daemon(folder, watch.inbox, "-o", watch.output, *STYLE) as daemon:
         time.sleep(10)
         before, seconds = usage(daemon)[0], timed(lambda: time.sleep(300))
         used, megabytes = usage(daemon)

@@ -49,11 +49,18 @@ def resolve(name: str) -> str:
     return name
 
 
+@cache
+def _default_threads() -> int:
+    import torch
+
+    return torch.get_num_threads()
+
+
 def torch_device(name: str, threads: int | None) -> "torch.device":
     import torch
 
-    if threads:
-        torch.set_num_threads(threads)
+    default = _default_threads()  # Asked first, since the setting is the whole process's.
+    torch.set_num_threads(threads or default)
     return torch.device(resolve(name))
 
 

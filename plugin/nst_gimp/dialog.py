@@ -87,9 +87,8 @@ class _Dialog:
 
         new_layer = self._control("new-layer")
         if not holds_pixels(self._layer) or is_locked(self._layer):
+            new_layer = Gtk.CheckButton(label="Result on a new layer", active=True, sensitive=False)
             new_layer.set_tooltip_text("This layer is locked, or is not made of pixels")
-            new_layer.set_sensitive(False)
-            self._set("new-layer", True)
         stroke = self._slider("stroke-size", percent=False)
         stroke.set_scale_limits(*STROKE_RANGE)
         cells = [

@@ -81,7 +81,8 @@ def _stylize(procedure: Any, mode: Any, image: Any, drawables: list[Any], config
             session, previewed = previewer.slow_session()
 
         choice, to_new = choices.read(config), config.get_property("new-layer")
-        layers = chosen_layers(image, layers, writing=not to_new)
+        announced = mode == Gimp.RunMode.INTERACTIVE  # The dialog says where a locked one goes.
+        layers = chosen_layers(image, layers, writing=not (to_new or announced))
         Gimp.progress_init(TITLE)
         paintings = []
         for index, layer in enumerate(layers):

@@ -22,6 +22,7 @@ WATCH = '[[watch]]\ninput = "in"\noutput = "out"\n'
         (WATCH + "style = 3", "style must be a path"),
         (WATCH + 'move-done = "in"', "another folder"),
         (WATCH + "max-size = 1\nmax_size = 2", "twice"),
+        (WATCH + WATCH.replace('"out"', '"b"') + 'move-done = "c"', "another watch"),
         (WATCH * 2, "same input and output"),
         ("version = 2\n" + WATCH, "version must be 1"),
         ("", "input is missing"),

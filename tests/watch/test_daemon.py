@@ -170,6 +170,16 @@ def test_originals_are_moved_whole_and_replace_nothing(disk):
     assert (OUT / "day/a-udnie.png").exists()
 
 
+def test_an_original_whose_result_has_gone_stays():
+    with watch() as daemon:
+        save(IN / "a.png")
+        Path(daemon.wait(1)[0]["output"]).unlink()
+    with watch("--move-done", DONE, "--move-after", 0) as daemon:
+        catch_up(daemon)
+        catch_up(daemon)
+    assert tree(IN) == ["a.png"]
+
+
 def test_an_original_stays_until_it_has_been_quiet():
     with watch("--move-done", DONE) as daemon:
         save(IN / "a.png")
@@ -222,7 +232,9 @@ def test_a_folder_that_vanishes_pauses_the_work(folder):
     assert tree(OUT) == ["a-udnie.png", "b-udnie.png"]
 
 
-def test_a_full_disk_pauses_the_work(tmp_path):
+@pytest.mark.parametrize("state", ["state", "out/state"])
+def test_a_full_disk_pauses_the_work(tmp_path, monkeypatch, state):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / state))
     OUT.mkdir()
     small_disk = [
         "bwrap",
@@ -231,13 +243,16 @@ def test_a_full_disk_pauses_the_work(tmp_path):
         "/",
         "/",
         "--size",
-        "300000",
+        "900000",
         "--tmpfs",
         tmp_path / OUT,
     ]
-    script = """head -c 290000 /dev/zero > out/filler
-        (until [ -e room ]; do sleep 0.1; done; rm out/filler) & exec "$@" """
+    script = """(until [ -e fill ]; do sleep 0.1; done; cat /dev/zero > out/filler; rm fill
+        until [ -e room ]; do sleep 0.1; done; rm out/filler) & exec "$@" """
     with watch(prefix=[*small_disk, "sh", "-c", script, "sh"]) as daemon:
+        catch_up(daemon)
+        Path("fill").touch()
+        until(lambda: not Path("fill").exists())
         save(IN / "a.png", photo(200, 150))
         until(lambda: "disk is full" in daemon.said)
         Path("room").touch()

@@ -65,7 +65,8 @@ class Pipeline:
     Attributes:
         replaceable: whether an existing file may be replaced; None replaces nothing.
         repaint_missing: paint again what was painted and is no longer there.
-        before_naming: the last check before a result appears. It raises to withhold it.
+        before_writing: takes a task and its job, before the painting and again before the result
+            appears. It raises to withhold that.
     """
 
     painter: Painter
@@ -73,7 +74,7 @@ class Pipeline:
     replaceable: Callable[[Path], bool] | None = None
     repaint_missing: bool = True
     dry_run: bool = False
-    before_naming: Callable[[Task], None] = lambda task: None
+    before_writing: Callable[[Task, str], None] = lambda task, job: None
     _heavy: Lock = field(default_factory=Lock)
     _named: set[Path] = field(default_factory=set)
     _naming: Lock = field(default_factory=Lock)
@@ -119,10 +120,12 @@ class Pipeline:
                 )
                 return replace(outcome, status="planned", output=free)
 
+            self.before_writing(task, job)
+            task.folder.mkdir(parents=True, exist_ok=True)
+            storage.probe(partial)
             with self._turn(photo):
                 painting = paint_photo(photo, self.painter, monitor)
-            self.before_naming(task)
-            task.folder.mkdir(parents=True, exist_ok=True)
+            self.before_writing(task, job)
             storage.write_durably(partial, painting)
             return replace(
                 outcome, status="painted", output=self._publish(job, partial, painting, names)

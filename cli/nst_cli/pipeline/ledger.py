@@ -61,6 +61,7 @@ class Ledger:
         path, self._lock = ledger_path(), RLock()
         self._owner = f"{os.getpid()}-{secrets.token_hex(4)}"
         self._presence: Any = None
+        self._unreleased: dict[str, Path] = {}
         if create:
             (path.parent / "running").mkdir(parents=True, exist_ok=True)
             self._presence = _presence(self._owner)
@@ -123,12 +124,22 @@ class Ledger:
         statement = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?) RETURNING 1"
         while not self.query(statement, job, self._owner, partial):
             monitor.check()
+            self.catch_up()
             time.sleep(CLAIM_POLL_SECONDS)
             self.sweep()
         try:
             yield
         finally:
-            self._release(job, self._owner, partial)
+            self._unreleased[job] = partial
+            self.catch_up()
+
+    def catch_up(self) -> bool:
+        """Release the claims that have ended. False if a full disk does not allow that yet."""
+        with self._lock, suppress(sqlite3.OperationalError):
+            for job, partial in list(self._unreleased.items()):
+                self._release(job, self._owner, partial)
+                del self._unreleased[job]
+        return not self._unreleased
 
     def sweep(self) -> None:
         """Clear the claims and partial files of processes that died."""

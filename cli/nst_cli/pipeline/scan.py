@@ -8,7 +8,7 @@ from pathlib import Path
 from nst.imaging.formats import RAW_SUFFIXES, format_of_suffix, identify
 
 LITTER = frozenset({"thumbs.db", "desktop.ini", "@eadir", "__macosx", "$recycle.bin", "#recycle"})
-UNFINISHED = (".part", ".crdownload", ".tmp", "~")
+UNFINISHED = (".part", ".crdownload", ".download", ".tmp", "~")
 
 
 class Kind(Enum):

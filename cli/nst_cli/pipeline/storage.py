@@ -17,6 +17,13 @@ def partial_name(folder: Path, job: str) -> Path:
     return folder / f".nst-{job[:16]}.part"
 
 
+def probe(path: Path) -> None:
+    """Raise now what a full or read-only disk would raise after the painting."""
+    path.unlink(missing_ok=True)
+    path.write_bytes(bytes(1 << 15))
+    path.unlink()
+
+
 def write_durably(path: Path, data: bytes) -> None:
     path.unlink(missing_ok=True)  # A leftover may be a second name of a finished file.
     with path.open("xb") as file:

@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,10 @@ def read_config(path: Path) -> list[Watch]:
             watches.append(watch_from(shared | table, path.absolute().parent))
             if watches[-1].key in [each.key for each in watches[:-1]]:
                 raise SettingsError("An earlier watch has the same input and output.")
+            for one, other in permutations(watches, 2):
+                shared_files = one.inbox.is_relative_to(other.inbox)
+                if shared_files and (one.move_done or other.move_done):
+                    raise SettingsError("move_done would take files away from another watch.")
     except UnicodeDecodeError as error:
         raise SettingsError(f"{path} must be saved as UTF-8.") from error
     except (SettingsError, tomllib.TOMLDecodeError) as error:

@@ -80,6 +80,8 @@ def _serve(connection: Connection, watches: Sequence[Watch], slow: bool) -> None
         connection.send(None)
         while True:
             connection.send(errands.run(connection.recv(), ledger))
+            while not ledger.catch_up() and not connection.poll(1):
+                pass
 
 
 def _die_with_parent() -> None:

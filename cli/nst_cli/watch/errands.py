@@ -19,6 +19,7 @@ from nst_cli.pipeline.sharing import for_crowd
 from nst_cli.watch import writing
 from nst_cli.watch.config import Watch
 from nst_cli.watch.moving import move_original
+from nst_cli.watch.records import UNFINISHED, store
 from nst_cli.watch.writing import Stamp, stamp_of
 
 
@@ -102,16 +103,20 @@ def _paint(errand: Errand, ledger: Ledger) -> Report:
         message = f"it cannot be read ({error.strerror})"
         return Report("ended", Outcome(source, "failed", message=message))
 
-    def before_naming(_: Task) -> None:
+    painted = writing.outline_of(data, status) | {"open": is_open}
+
+    def before_writing(_: Task, job: str) -> None:
         _check(errand)
         errand.watch.output.stat()  # A folder that has vanished is not made anew.
+        details = errand.earlier | {"painted": painted | {"job": job}}
+        store(ledger, errand.watch.key, errand.name, details | UNFINISHED._asdict())
 
     earlier = errand.earlier.get("painted")
     painter = painter_for(errand.watch.settings(errand.watch.subfolder(errand.name)))
     painter = painter_for(for_crowd(painter, errand.crowd))
-    pipeline = Pipeline(painter, ledger, repaint_missing=False, before_naming=before_naming)
+    pipeline = Pipeline(painter, ledger, repaint_missing=False, before_writing=before_writing)
     _check(errand)
-    if earlier and earlier["digest"] != digest(data):
+    if earlier and earlier["digest"] != painted["digest"]:
         same_writing = earlier["open"] and earlier["inode"] == status.st_ino
         if same_writing or writing.completes(data, status, earlier):
             _withdraw(earlier["job"], ledger)
@@ -119,8 +124,7 @@ def _paint(errand: Errand, ledger: Ledger) -> Report:
     outcome = pipeline.run(errand.task, Monitor(), data)
     if outcome.status == "failed":
         return Report("ended", outcome)
-    painted = writing.outline_of(data, status) | {"job": outcome.job, "open": is_open}
-    return Report("ended", outcome, {"painted": painted})
+    return Report("ended", outcome, {"painted": painted | {"job": outcome.job}})
 
 
 def _withdraw(job: str, ledger: Ledger) -> None:
@@ -142,7 +146,9 @@ def _move(errand: Errand, ledger: Ledger) -> Report:
             raise _UnsettledError
 
     check()
-    if source.resolve() != source:  # Behind a link, it is another folder's file.
+    result = ledger.result(errand.earlier["painted"]["job"])
+    # Behind a link, it is another folder's file.
+    if source.resolve() != source or not (result and result.output and result.output.is_file()):
         return Report("stays")
     if digest(data := source.read_bytes()) != errand.earlier["painted"]["digest"]:
         return Report("stale")

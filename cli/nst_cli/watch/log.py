@@ -2,6 +2,7 @@
 
 import time
 from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 
 from nst_cli.pipeline.job import Outcome
@@ -25,16 +26,18 @@ class Log:
             "done": f"was painted before, as {outcome.output or 'a file that has since gone'}",
         }
         text = texts.get(outcome.status, f"{outcome.status}: {outcome.message}")
-        if self._as_json:
-            say_json(outcome.record())
-        else:
-            say(f"{_now()} {outcome.source} {text}")
+        with suppress(OSError):  # The log's own disk can be the full one.
+            if self._as_json:
+                say_json(outcome.record())
+            else:
+                say(f"{_now()} {outcome.source} {text}")
 
     def moved(self, source: Path, target: str) -> None:
         self.notice(f"Moved {source} to {target}.")
 
     def notice(self, text: str) -> None:
-        warn(f"{_now()} {text}")
+        with suppress(OSError):
+            warn(f"{_now()} {text}")
 
     def once(self, text: str) -> None:
         """For trouble that each new try meets again."""

@@ -21,6 +21,18 @@ class Record(NamedTuple):
     state: str
 
 
+# What a painter leaves before a result appears, in case the daemon stops before it hears of that.
+UNFINISHED = Record("", "", "crashed")
+
+
+def store(ledger: Ledger, watch: str, name: str, details: dict[str, Any] | None) -> None:
+    row = watch.encode(), os.fsencode(name)
+    if details is None:
+        ledger.query("DELETE FROM watched WHERE watch = ? AND name = ?", *row)
+    else:
+        ledger.query("REPLACE INTO watched VALUES (?, ?, ?)", *row, json.dumps(details))
+
+
 class Records:
     """Only the Record of a file is held in memory; its details are read when they are needed."""
 
@@ -60,10 +72,5 @@ class Records:
         """What a full disk refuses is kept for the next call."""
         with suppress(sqlite3.OperationalError):
             for name, details in list(self._unsaved.items()):
-                row = self._watch, os.fsencode(name)
-                if details is None:
-                    self._ledger.query("DELETE FROM watched WHERE watch = ? AND name = ?", *row)
-                else:
-                    text = json.dumps(details, default=str)
-                    self._ledger.query("REPLACE INTO watched VALUES (?, ?, ?)", *row, text)
+                store(self._ledger, self._watch.decode(), name, details)
                 del self._unsaved[name]

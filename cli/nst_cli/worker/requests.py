@@ -96,7 +96,7 @@ def thumbnails(request: Request) -> None:
             if BACKENDS[style.backend].slow:
                 picture = load_frame(style.source)
             else:
-                painter = Painter(Settings(style, stroke_size="native", threads=1))
+                painter = Painter(Settings(style, stroke_size="native"))
                 picture = painter.paint(frame, Monitor())
             request.reply({"picture": for_screen(shrink_to(picture, side))}, style=name)
     request.reply(done=True)

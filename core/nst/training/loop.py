@@ -3,7 +3,7 @@
 import ctypes
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -24,7 +24,7 @@ DECAY_SHARE = 0.7
 class Lesson(Protocol):
     """Something to learn. Tensors in `state` that require gradients are optimised."""
 
-    state: Mapping[str, Tensor]
+    state: dict[str, Tensor]
     rate: float
 
     def loss(self, step: int, random: np.random.Generator) -> Tensor: ...

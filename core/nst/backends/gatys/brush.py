@@ -189,7 +189,8 @@ def _enlarged(coarser: Tensor, scene: Scene, *, detailed: bool) -> Samples:
     if not detailed:
         return resize(small, scene.size)
     light = DETAIL * luminance(to_unit(scene.pixels))
-    return np.clip(resize(small - resize(light, size_of(small)), scene.size) + light, 0, 1)
+    start: Samples = resize(small - resize(light, size_of(small)), scene.size) + light
+    return start.clip(0, 1)
 
 
 prepare = GatysBrush
