@@ -9,7 +9,7 @@ from torch.nn import functional
 
 MIN_CHANNELS = 128
 # Tiles × channels in one strip: its intermediates then stay in the processor's cache.
-STRIP_SIZE = 40_000
+STRIP_SIZE = 100_000
 
 # Lavin and Gray's matrices for the points 0, ±1, ±2 and infinity.
 _INPUT = [

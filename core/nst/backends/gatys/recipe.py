@@ -45,6 +45,7 @@ RECIPES = {
         (500,),
         published=True,
         alpha_beta=1e-3,
+        content_layers="relu4_2",
         style_layers="relu1_1,relu2_1,relu3_1,relu4_1,relu5_1",
         pooling="average",
         start="noise",
