@@ -13,6 +13,8 @@ from pathlib import Path
 
 from PIL import Image
 
+# Importing nst tunes PyTorch through the environment, which a plain peer would lack.
+PLAIN = ["env", "-u", "THP_MEM_ALLOC_ENABLE", "-u", "GOMP_SPINCOUNT"]
 # A small process starts the command, since a child's peak memory begins at its parent's.
 LAUNCHER = """import resource, subprocess, sys, time
 started = time.perf_counter()
@@ -34,9 +36,7 @@ def warm(work: Callable[[], object], runs: int = 5) -> float:
 
 def command(*words: object, runs: int = 1) -> tuple[float, float]:
     """Seconds and peak gigabytes of the median run."""
-    # Importing nst has tuned PyTorch through the environment, which a peer's script would lack.
-    plain = ["env", "-u", "THP_MEM_ALLOC_ENABLE", "-u", "GOMP_SPINCOUNT"]
-    launch = [*plain, sys.executable, "-c", LAUNCHER, *map(str, words)]
+    launch = [*PLAIN, sys.executable, "-c", LAUNCHER, *map(str, words)]
     seconds, kilobytes = sorted(json.loads(subprocess.check_output(launch)) for _ in range(runs))[
         runs // 2
     ]

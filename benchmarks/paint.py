@@ -3,6 +3,7 @@
 PHOTO should have 12 MP or more. The peer has random weights, which cost the same as trained ones.
 """
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import johnson
 import numpy as np
 import torch
 import typer
-from measure import command, resized, row, scratch, timed, warm
+from measure import PLAIN, command, resized, row, scratch, timed, warm
 from PIL import Image
 from support.commands import line
 from support.pictures import psnr
@@ -22,6 +23,9 @@ from nst.networks.transform import transform_graph
 
 ONE, TWELVE, HUGE = (1152, 864), (4000, 3000), (12_650, 9490)
 NATIVE = ("--stroke-size", "native")
+EAGER = """import sys, johnson, measure, numpy
+net, pixels = johnson.Johnson(), numpy.load(sys.argv[1])
+print(measure.warm(lambda: johnson.paint(net, pixels), 3))"""
 
 
 def network(photo: Path, folder: Path) -> None:
@@ -32,12 +36,16 @@ def network(photo: Path, folder: Path) -> None:
     example = johnson.to_tensor(pixels)
     model = openvino.convert_model(peer, example_input=example, input=[example.shape])
     compiled = openvino.compile_model(model, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
-    eager = warm(lambda: johnson.paint(peer, pixels), 3)
+    tuned = warm(lambda: johnson.paint(peer, pixels), 3)
+    np.save(folder / "pixels.npy", pixels)
+    plain = [*PLAIN, sys.executable, "-c", EAGER, folder / "pixels.npy"]
+    eager = float(subprocess.check_output(plain, cwd=Path(__file__).parent))
     vino = warm(
         lambda: johnson.to_pixels(torch.from_numpy(compiled(johnson.to_tensor(pixels))[0])), 3
     )
     row("1 MP, warm", "seconds", "× eager", "× OpenVINO")
     row("eager PyTorch", eager)
+    row("eager PyTorch with the huge pages that nst turns on", tuned)
     row(f"OpenVINO, {compiled.get_property('INFERENCE_PRECISION_HINT')}", vino)
     for name, style, runs in (("built-in", "udnie", 15), ("checkpoint", folder / "peer.pth", 3)):
         ours = warm(

@@ -22,7 +22,7 @@ FIGURES: dict[str, dict[str, dict[str, Any]]] = {
 }
 
 
-def main(photo: Path, painting: Path, folder: Path, iterations: int = 150) -> None:
+def main(photo: Path, painting: Path, folder: Path, iterations: int = 100) -> None:
     shared = {"quality": "paper", "max_size": SIDE, "iterations": iterations}
     for name, runs in FIGURES.items():
         cells = [

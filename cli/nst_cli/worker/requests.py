@@ -23,6 +23,8 @@ from nst_cli.worker.session import KEPT_AHEAD, Job, Session, unfinished
 from nst_gimp import wire
 
 REPORT_SECONDS = 0.1
+# Painting ahead waits for the user to pause, so that it does not slow a slider.
+PAUSE_SECONDS = 0.8
 # Thumbnails are painted this small, which is quick and makes their strokes visible.
 THUMBNAIL_WORK = 320
 
@@ -128,6 +130,7 @@ def preview(request: Request) -> None:
 
 def ahead(request: Request) -> None:
     """Paint each named style alone, so that picking one shows it at once."""
+    request.connection.poll(PAUSE_SECONDS)
     for style in catalogue.styles()[:KEPT_AHEAD]:
         request.check()
         alone = request.header["settings"] | {"style": [style.name], "weight": [1.0]}

@@ -14,8 +14,8 @@ from nst.imaging.tiles import Box, cut, round_up
 from nst.perceptual.vgg import Features, Vgg, stride
 from nst.progress import Monitor
 
-# Margins included. A 4:3 photo at the standard quality then still fits in one block.
-BLOCK_SIDE = 900
+# Margins included. It keeps a run under 3 GB.
+BLOCK_SIDE = 780
 
 
 class Block(NamedTuple):
