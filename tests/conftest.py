@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 from nst import Monitor
 from nst.perceptual import vgg_files
+
+# A run in the background ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
