@@ -35,7 +35,7 @@ def iteration(photo: np.ndarray, painting: np.ndarray) -> tuple[float, float]:
     recipe = replace(
         RECIPES["paper"],
         style_layers=",".join(f"{layer}:{4 * STYLE_WEIGHT}" for layer in layers),
-        alpha_beta=2 / vgg(x, ["relu4_2"])["relu4_2"].numel(),
+        alpha_beta=2 / 512,
     )
     region = Region(None, measure_style(blocks, to_tensor(painting), None, layers), 1)
     ours, peer = Objective(blocks, recipe, x, [region]), PlainGatys(photo, painting)

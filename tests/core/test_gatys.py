@@ -61,7 +61,7 @@ def test_the_published_loss_and_its_gradient_follow_the_formulas(weights, poolin
         for each in (x.requires_grad_(), content, style)
     )
     f, p, s = ({name: each[0].flatten(1) for name, each in found.items()} for found in maps)
-    expected = 0.01 / 2 * (f["relu4_2"] - p["relu4_2"]).square().sum()
+    expected = 0.01 / 2 * (f["relu4_2"] - p["relu4_2"]).square().sum() / f["relu4_2"].shape[1]
     expected += 3 / 2 * (x.diff(dim=2).square().sum() + x.diff(dim=3).square().sum())
     for name, share in shares.items():
         n, m = f[name].shape

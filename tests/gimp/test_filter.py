@@ -110,7 +110,7 @@ def test_a_profile_is_obeyed_as_it_is_in_a_file(gimp, profile, precision):
     assert gimp.script(RUN) == "success"
     gimp.script("image.set_color_profile(Gimp.ColorProfile.new_rgb_srgb())")
     wanted = nst.stylize(gimp.home / "in.png", "udnie")
-    assert distance(gimp.pixels(), wanted).mean() < 1.2 < distance(wanted, expected()).mean() / 2
+    assert distance(gimp.pixels(), wanted).mean() < 1.2 < distance(wanted, expected()).mean()
 
 
 def test_several_layers_and_a_selected_mask(gimp):

@@ -41,6 +41,7 @@ class Graph:
         margin: input pixels round a tile, beyond which its edge has no visible effect.
         border: input pixels of mirrored picture that the network wants round the real one.
         capacity: the pixels that can run in one piece within about a gigabyte.
+        patch: the side of a patch that statistics are sampled on, and the context round it.
         padding: how each convolution extends its input.
         enlargement: the resampling inside `upconv` layers.
     """
@@ -48,6 +49,7 @@ class Graph:
     margin: int
     border: int
     capacity: int = 4_500_000
+    patch: tuple[int, int] = (128, 48)
     padding: Literal["zeros", "reflect"] = "zeros"
     enlargement: Literal["bilinear", "nearest"] = "bilinear"
     layers: list[Layer] = field(default_factory=lambda: [Layer("picture", "picture", 3, 1)])

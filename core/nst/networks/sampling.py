@@ -10,11 +10,9 @@ from nst.imaging.tiles import Box, crop
 from nst.networks.graph import Floats, Graph
 from nst.networks.noise import noise_maps
 
-CORE, MARGIN = 128, 48
-PATCH = CORE + 2 * MARGIN
 COLUMNS = 4
 # The patches are chosen among at most this many cells, evenly spread.
-CANDIDATES = 3000
+CANDIDATES = 12_000
 RIDGE = 0.3
 
 
@@ -31,15 +29,16 @@ def sample(graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, are
     Every cell is described cheaply. One patch is taken from each group of like cells, and the
     weights are then calibrated so that the patches' mean description is the picture's.
     """
-    cells, shares = _cells(pixels, visible)
+    side, margin = graph.patch
+    cells, shares = _cells(pixels, visible, side)
     described = np.stack([_describe(crop(pixels, cell)) for cell in cells])
     described -= np.average(described, 0, shares)
     described /= described.std(0) + 1e-6
-    count = max(area // PATCH**2 // COLUMNS, 1) * COLUMNS
+    count = max(area // (side + 2 * margin) ** 2 // COLUMNS, 1) * COLUMNS
     chosen, weights = _representatives(described, shares, count)
 
-    boxes = [cells[index].grown(MARGIN) for index in chosen]
-    core = np.pad(np.ones((CORE // graph.grid,) * 2, np.float32), MARGIN // graph.grid)
+    boxes = [cells[index].grown(margin) for index in chosen]
+    core = np.pad(np.ones((side // graph.grid,) * 2, np.float32), margin // graph.grid)
     noise = zip(*(noise_maps(graph, seed, box) for box in boxes), strict=True)
     return Mosaic(
         _laid_out([crop(pixels, box) for box in boxes], 0),
@@ -48,13 +47,15 @@ def sample(graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, are
     )
 
 
-def _cells(pixels: Pixels, visible: Samples | None) -> tuple[list[Box], NDArray[np.float64]]:
+def _cells(
+    pixels: Pixels, visible: Samples | None, side: int
+) -> tuple[list[Box], NDArray[np.float64]]:
     """Boxes over the picture, and how much of each is there to be seen."""
     whole = Box(0, 0, *size_of(pixels))
     cells = [
-        Box(top, left, top + CORE, left + CORE)
-        for top in range(0, whole.bottom, CORE)
-        for left in range(0, whole.right, CORE)
+        Box(top, left, top + side, left + side)
+        for top in range(0, whole.bottom, side)
+        for left in range(0, whole.right, side)
     ]
     shares = np.array([cell.within(whole).area for cell in cells], float)
     if visible is not None:

@@ -12,7 +12,14 @@ from nst.networks.graph import Graph, Layer, Weights, weight_shapes
 
 def johnson_graph(width: int) -> Graph:
     """The published network, with the layer names of its checkpoints."""
-    net = Graph(margin=48, border=0, capacity=2_500_000, padding="reflect", enlargement="nearest")
+    net = Graph(
+        margin=48,
+        border=0,
+        capacity=2_500_000,
+        patch=(64, 24),
+        padding="reflect",
+        enlargement="nearest",
+    )
 
     def normed(
         conv: str, norm: str, x: Layer, channels: int, kernel: int = 3, stride: int = 1

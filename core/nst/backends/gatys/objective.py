@@ -63,7 +63,7 @@ def measure_style(
 class Objective:
     """α·content + β·style + total variation, with β = 1.
 
-    Published: content is ½ Σ (F − P)², and style is Σ w (G − A)² / 4C²M².
+    Published: content is Σ (F − P)² / 2M, and style is Σ w (G − A)² / 4C²M².
     Otherwise each term is divided by the size of its target, so that one α suits all pictures,
     and values outside 0..1 are penalised.
     """
@@ -86,7 +86,7 @@ class Objective:
                     self._content[layer] = x.new_empty(1, *sides, x.shape[1]).permute(0, 3, 1, 2)
                 block.part(self._content[layer], layer).copy_(x)
         self._content_sizes = {
-            layer: 2
+            layer: 2 * x[0, 0].numel()
             if recipe.published
             else x.numel() * (_precise(x.norm()).item() ** 2 / x.numel() + FLOOR)
             for layer, x in self._content.items()
