@@ -42,6 +42,8 @@ def read(data: bytes, kind: str) -> Picture:
     first = images[0]
     frames = [_signalled(frame, data, kind) for image in images for frame in _frames(image)]
     metadata = _metadata(first)
+    if metadata.texts:
+        metadata = replace(metadata, texts=metadata.texts | _png_texts(data))
     return Picture(
         frames,
         replace(metadata, exif=exif or metadata.exif),
@@ -127,7 +129,7 @@ def _tiff_contents(data: bytes) -> tuple[list[int], bytes | None]:
 
 def _metadata(image: Any) -> Metadata:
     texts = {
-        match[1]: _text(image, name)
+        match[1]: image.get(name)
         for name in image.get_fields()
         if (match := re.fullmatch(r"png-comment-\d+-(.+)", name))
     }
@@ -156,11 +158,12 @@ def _metadata(image: Any) -> Metadata:
     )
 
 
-def _text(image: Any, name: str) -> str:
-    try:
-        return str(image.get(name))
-    except UnicodeDecodeError as error:  # A PNG's older kinds of text are Latin-1.
-        return error.object.decode("latin-1")
+def _png_texts(data: bytes) -> dict[str, str]:
+    """Those before the pixels, from Pillow: libvips garbles the Latin-1 of the older chunks."""
+    from PIL import PngImagePlugin
+
+    found = PngImagePlugin.PngImageFile(io.BytesIO(data)).info
+    return {str(key): str(text) for key, text in found.items() if isinstance(text, str)}
 
 
 def _iim_records(block: bytes) -> bytes | None:
