@@ -17,7 +17,7 @@ from nst.imaging.picture import Frame, Picture
 from nst.imaging.pixels import Pixels, Samples, as_rgb, to_unit
 from nst.imaging.resample import shrink_to
 from nst.imaging.sources import fit_mask, load_mask
-from nst.imaging.transparency import fill_hidden
+from nst.imaging.transparency import fill_hidden, visibility
 from nst.progress import Monitor
 from nst.settings import Settings
 
@@ -75,14 +75,11 @@ class Painter:
         settings = self.settings
         frame = shrink_to(frame, settings.max_size)
         masks = [fit_mask(mask, frame.size) for mask in self._masks]
-        visible = (
-            None if frame.alpha is None or frame.alpha.all() else (frame.alpha > 0) * np.uint8(255)
-        )
+        visible = visibility(frame.alpha)
         where = _coverage(masks, visible)
         if settings.strength > 0 and (where is None or where.any()):
             self.prepare(monitor.part(0, 0))
-            pixels = to_working(frame)
-            scene = Scene(pixels if visible is None else fill_hidden(pixels, visible), visible)
+            scene = Scene(fill_hidden(to_working(frame), visible), visible)
             frame = self.finish(
                 frame, self._blend(scene, masks[: len(masks) * (len(masks) > 1)], monitor), where
             )

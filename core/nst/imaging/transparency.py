@@ -8,11 +8,18 @@ from nst.imaging.resample import resize, scaled
 FILL_SIDE = 128
 
 
-def fill_hidden(pixels: Pixels, visible: Samples) -> Pixels:
+def visibility(alpha: Samples | None) -> Samples | None:
+    """255 where anything shows and 0 elsewhere; None if no pixel is hidden."""
+    return None if alpha is None or alpha.all() else (alpha > 0) * np.uint8(255)
+
+
+def fill_hidden(pixels: Pixels, visible: Samples | None) -> Pixels:
     """Replace pixels where `visible` (H×W×1, 0 or 255) is 0 by a smooth spread of the others.
 
     A hard edge to black would be painted as an outline.
     """
+    if visible is None:
+        return pixels
     size, image, shown = size_of(pixels), to_vips(pixels), to_vips(visible)
     small = scaled(size, min(FILL_SIDE / max(size), 1))
     masked = to_array(shown.ifthenelse(image, 0))

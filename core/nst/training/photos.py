@@ -12,7 +12,7 @@ from nst.imaging.colour import to_working
 from nst.imaging.pixels import Pixels, size_of, with_depth
 from nst.imaging.resample import resize, scaled
 from nst.imaging.sources import load_frame
-from nst.imaging.transparency import fill_hidden
+from nst.imaging.transparency import fill_hidden, visibility
 
 # Photos are kept at about this short side, and cropped at these magnifications of it.
 SHORT_SIDE = 256
@@ -25,9 +25,7 @@ def read_pixels(path: Path) -> Pixels:
     """8-bit sRGB, with nothing showing of what is transparent."""
     frame = load_frame(path)
     pixels = with_depth(to_working(frame), np.uint8)
-    if frame.alpha is None or frame.alpha.all():
-        return pixels
-    return fill_hidden(pixels, (frame.alpha > 0) * np.uint8(255))
+    return fill_hidden(pixels, visibility(frame.alpha))
 
 
 def read_small(path: Path) -> Pixels:

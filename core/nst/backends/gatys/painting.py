@@ -17,7 +17,7 @@ from nst.imaging.colour import to_working
 from nst.imaging.pixels import with_depth
 from nst.imaging.resample import scaled
 from nst.imaging.sources import load_frame
-from nst.imaging.transparency import fill_hidden
+from nst.imaging.transparency import fill_hidden, visibility
 
 # Enlarged beyond this, a painting would teach blur. Finer levels then get finer strokes.
 MAX_ENLARGEMENT = 1.3
@@ -39,7 +39,7 @@ class Painting:
             alpha = with_depth(frame.alpha, np.uint8)
             if not alpha.any():
                 raise StyleError(f"The style {style.name} is wholly transparent.")
-            self._scene = Scene(fill_hidden(self._scene.pixels, (alpha > 0) * np.uint8(255)), alpha)
+            self._scene = Scene(fill_hidden(self._scene.pixels, visibility(alpha)), alpha)
         self._grams: dict[float, Grams] = {}
         self.palette = Palette.of(*self._canvases(min(256 / span(self._scene.size), 1)))
 
