@@ -5,6 +5,7 @@ import time
 from support.commands import until
 
 TITLE = "^Neural Style$"
+CHOOSER = "Choose a style"
 # From the corner that xdotool reports.
 FIRST_TILE, TILE_STEP, COLUMNS = (84, 48), (121, 107), 3
 PREVIEW = (520, 130, 320, 180)
@@ -42,6 +43,16 @@ class Dialog:
         self._gimp.xdotool(*words)
         until(lambda: (self.preview() != before).any())
         return self.preview()
+
+    def choose_file(self, path):
+        """GTK drops keys that come while its location entry opens, so that is opened first."""
+        gimp = self._gimp
+        gimp.xdotool("key", "alt+f")
+        until(lambda: gimp.window(CHOOSER))
+        gimp.xdotool("search", "--onlyvisible", "--name", CHOOSER, "windowactivate", "--sync")
+        gimp.xdotool("sleep", 1, "key", "slash", "sleep", 2, "key", "ctrl+a", "type", path)
+        gimp.xdotool("sleep", 1, "key", "Return")
+        until(lambda: not gimp.window(CHOOSER))
 
     def close(self, key):
         self._gimp.xdotool("key", key)
