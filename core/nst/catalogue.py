@@ -12,6 +12,8 @@ from nst.backends import BACKENDS, PICTURE_BACKEND
 from nst.errors import StyleError
 from nst.imaging.formats import HEADER_BYTES, RAW_SUFFIXES, format_of_suffix, identify
 
+MAX_SCALE = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Style:
@@ -21,6 +23,7 @@ class Style:
         source: a path, or a picture in memory.
         kind: built-in, own, file (a style file elsewhere), checkpoint or picture.
         family: styles with the same one blend inside their backend; None blends with no other.
+        scale: the stroke size that suits it, by which the one in the settings is multiplied.
     """
 
     name: str
@@ -30,6 +33,7 @@ class Style:
     family: str | None = None
     title: str = ""
     credit: str = ""
+    scale: float = 1
 
 
 def own_folder() -> Path:
@@ -90,7 +94,22 @@ def _described(path: Path, kind: str, header: dict[str, str]) -> Style:
         )
     credit = ", ".join(filter(None, (header.get("artist"), header.get("year"))))
     title = header.get("title") or path.stem
-    return Style(path.stem, header["backend"], path, kind, title=title, credit=credit)
+    return Style(
+        path.stem,
+        header["backend"],
+        path,
+        kind,
+        title=title,
+        credit=credit,
+        scale=_scale(path, header),
+    )
+
+
+def _scale(path: Path, header: dict[str, str]) -> float:
+    with suppress(ValueError):
+        if 1 <= (scale := float(header.get("scale", 1))) <= MAX_SCALE:
+            return scale
+    raise StyleError(f"{path} is damaged: its scale is not a number from 1 to {MAX_SCALE}.")
 
 
 def _named_files() -> dict[str, tuple[Path, str]]:

@@ -24,10 +24,13 @@ def relative_scale(size: Size) -> float:
     return max(LONG_SIDE / max(size), math.sqrt(MIN_AREA / math.prod(size)))
 
 
-def working_size(size: Size, stroke_size: float | str) -> Size:
+def working_size(size: Size, stroke_size: float | str, scale: float = 1) -> Size:
+    """`scale` is the style's own stroke size."""
     if isinstance(stroke_size, str):
         return size
-    factor = min(min(relative_scale(size), MAX_ENLARGEMENT) / stroke_size, MAX_ENLARGEMENT)
+    factor = min(
+        min(relative_scale(size), MAX_ENLARGEMENT) / (stroke_size * scale), MAX_ENLARGEMENT
+    )
     return size if abs(factor - 1) < 0.03 else scaled(size, factor)
 
 

@@ -13,6 +13,7 @@ Op = Literal["picture", "noise", "conv", "upconv", "norm", "add", "enlarge"]
 
 NOISE_CHANNELS = 4
 NORM_EPSILON = 1e-5
+PALETTE = "palette"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Graph:
         patch: the side of a patch that statistics are sampled on, and the context round it.
         padding: how each convolution extends its input.
         enlargement: the resampling inside `upconv` layers.
+        recoloured: the picture is first moved to the colours in the weight named PALETTE.
     """
 
     margin: int
@@ -52,6 +54,7 @@ class Graph:
     patch: tuple[int, int] = (128, 48)
     padding: Literal["zeros", "reflect"] = "zeros"
     enlargement: Literal["bilinear", "nearest"] = "bilinear"
+    recoloured: bool = False
     layers: list[Layer] = field(default_factory=lambda: [Layer("picture", "picture", 3, 1)])
 
     @property
@@ -107,7 +110,7 @@ class Graph:
 
 def weight_shapes(graph: Graph) -> dict[str, tuple[int, ...]]:
     """The name and shape of each tensor that a runtime needs."""
-    shapes: dict[str, tuple[int, ...]] = {}
+    shapes: dict[str, tuple[int, ...]] = {PALETTE: (4, 3)} if graph.recoloured else {}
     for layer in graph.find("conv", "upconv", "norm"):
         window = (layer.sources[0].channels, layer.kernel, layer.kernel) if layer.kernel else ()
         shapes[f"{layer.name}.weight"] = (layer.channels, *window)

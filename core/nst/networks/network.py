@@ -3,9 +3,10 @@
 import numpy as np
 
 from nst import devices
+from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.tiles import Box, crop, cut, round_up
-from nst.networks.graph import Floats, Graph, Weights, freeze
+from nst.networks.graph import PALETTE, Floats, Graph, Weights, freeze
 from nst.networks.noise import noise_maps
 from nst.networks.runner import Job, Runner
 from nst.networks.sampling import sample
@@ -34,6 +35,8 @@ class Network:
 
     def paint(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
         """The output for `pixels`. Those where `visible` is 0 stay out of the statistics."""
+        if self._graph.recoloured:
+            pixels = Palette.from_rows(self._weights[PALETTE]).imposed_on(pixels, visible)
         while True:
             try:
                 if self._graph.find("norm") and pixels.size // 3 <= self._capacity:

@@ -13,7 +13,7 @@ def transform_graph() -> Graph:
     size. Enlargement is bilinear throughout, so a flat map cannot turn into a checkerboard.
     Widths are multiples of 16, the block size of the fastest CPU kernels.
     """
-    net = Graph(margin=56, border=56)
+    net = Graph(margin=56, border=56, recoloured=True)
     half = net.relu(net.conv("down2", net.picture, 16, kernel=4, stride=2), LEAK)
     quarter = net.relu(net.norm("down4.norm", net.conv("down4", half, 48, kernel=4, stride=2)))
     x = net.relu(net.norm("down8.norm", net.conv("down8", quarter, 80, kernel=4, stride=2)))

@@ -3,12 +3,15 @@
 Gram matrices can be met by a few loud specks. The critic asks each point to be like paint.
 """
 
+from threading import Lock
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
 WIDTH, RATE = 128, 3e-3
+LESSON_POINTS = 768
 
 
 class Critic:
@@ -25,16 +28,19 @@ class Critic:
             spectral_norm(nn.Linear(WIDTH, 1)),
         ).to(real.device)
         self._optimiser = torch.optim.Adam(self._net.parameters(), RATE, betas=(0.5, 0.99))
+        self._lock = Lock()
 
     def error(self, rows: Tensor) -> Tensor:
-        """Learn from these rows, then say how unlike the painting's they are."""
-        fake = self._standard(rows)
-        real = self._real[torch.randint(len(self._real), (len(rows),), device=rows.device)]
-        verdicts = self._net.requires_grad_()(torch.cat([fake.detach(), real])).chunk(2)
-        self._optimiser.zero_grad()
-        torch.autograd.backward(functional.softplus(torch.cat([verdicts[0], -verdicts[1]])).mean())
-        self._optimiser.step()
-        return functional.softplus(-self._net.requires_grad_(False)(fake)).mean()
+        """Learn from these shuffled rows, then say how unlike the painting's they are."""
+        fake, count = self._standard(rows), min(len(rows), LESSON_POINTS)
+        real = self._real[torch.randint(len(self._real), (count,), device=rows.device)]
+        lessons = torch.cat([fake[:LESSON_POINTS].detach(), real])
+        with self._lock:
+            faked, true = self._net.requires_grad_()(lessons).chunk(2)
+            self._optimiser.zero_grad()
+            torch.autograd.backward(functional.softplus(torch.cat([faked, -true])).mean())
+            self._optimiser.step()
+            return functional.softplus(-self._net.requires_grad_(False)(fake)).mean()
 
     def _standard(self, rows: Tensor) -> Tensor:
         return (rows.float() - self._mean) / self._deviation

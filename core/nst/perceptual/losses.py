@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 # Luminance, red against green, and yellow against blue.
 OPPONENT_AXES = ((0.299, 0.587, 0.114), (0.7, -0.7, 0), (0.4, 0.4, -0.8))
@@ -46,12 +45,6 @@ def decorrelation(features: Tensor, target: Tensor) -> Tensor:
 
 def opponent(pictures: Tensor) -> Tensor:
     return (pictures.permute(0, 2, 3, 1) @ pictures.new_tensor(OPPONENT_AXES).T).permute(0, 3, 1, 2)
-
-
-def layout_error(pictures: Tensor, photos: Tensor) -> Tensor:
-    """How far coarse light and colour stray from the photo's: the cost of halos and blobs."""
-    ours, theirs = (opponent(functional.avg_pool2d(x, 8)) for x in (pictures, photos))
-    return decorrelation(ours[:, :1], theirs[:, :1]) + decorrelation(ours[:, 1:], theirs[:, 1:]) / 2
 
 
 def out_of_range(pictures: Tensor) -> Tensor:

@@ -8,21 +8,24 @@ from torch import Tensor
 from torch.nn import functional
 
 from nst.perceptual.critic import Critic
+from nst.perceptual.flatness import detail
 from nst.perceptual.losses import gram, opponent, points
 from nst.perceptual.vgg import Features, Vgg
 
-LAYERS = ("rgb", "relu1_2", "relu2_2", "relu3_3", "relu4_3")
+LAYERS = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
 FAR_LAYERS = ("relu2_2", "relu3_3")
-FAR_SHARE, GRAIN_WEIGHT = 0.25, 0.3
-# Of the painting's own grain, across, down and chequered. Networks are prone to the last.
-ALLOWED_GRAIN = (0.9, 0.9, 0.6)
+FAR_SHARE, GRAIN_WEIGHT = 0.35, 0.7
+# The side of a patch of pixels, how many times it is shrunk, and how much of its mean is removed.
+PATCH, PATCH_SHRINKS, PATCH_FLATTENING, PATCH_WEIGHT = 5, (1, 2, 4), 0.8, 0.12
+# The share of grain allowed across, down and chequered. Networks are prone to the last.
+ALLOWED_GRAIN = (1, 1, 0.67)
 GRAM_POINTS, SLICE_POINTS, TARGET_POINTS = 4096, 2048, 16384
 DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
-SLICE_WEIGHT = 1.3
+SLICE_WEIGHT = 1.0
 # Some Gram error is charged to each crop alone, or the network paints one and leaves the other.
 OWN_SHARE = 0.3
-EMPHASIS = 0.35
-CRITIC_LAYERS, CRITIC_WEIGHT = ("relu1_2", "relu2_2", "relu3_3"), 0.25
+EMPHASIS = 0.25
+CRITIC_LAYERS, CRITIC_WEIGHT = ("relu1_2", "relu2_2", "relu3_3"), 0.2
 
 
 def halved(pictures: Tensor) -> Tensor:
@@ -45,7 +48,7 @@ def _ranking(values: Tensor) -> Tensor:
 class _Cloud:
     """One layer's features over the whole painting."""
 
-    def __init__(self, rows: Tensor, *, criticised: bool) -> None:
+    def __init__(self, rows: Tensor, *, criticised: bool = False) -> None:
         self.critic = Critic(rows) if criticised else None
         self._gram = gram(rows).float()
         directions = torch.randn(DIRECTIONS, rows.shape[1], device=rows.device)
@@ -85,6 +88,13 @@ def _grain(pictures: Tensor) -> Tensor:
     return torch.stack([(band.square().mean((0, 2, 3)) + 1e-6).sqrt() for band in bands])
 
 
+def _patches(pictures: Tensor, shrink: int) -> Tensor:
+    """One row for each patch, four pixels apart."""
+    small, step = functional.avg_pool2d(pictures, shrink), 4 // shrink
+    planes = small.unfold(2, PATCH, step).unfold(3, PATCH, step).movedim(1, 3).flatten(4)
+    return (planes - PATCH_FLATTENING * planes.mean(4, keepdim=True)).flatten(3).flatten(0, 2)
+
+
 def _clouds(
     vgg: Vgg, crops: Tensor, layers: Sequence[str], criticised: Sequence[str] = ()
 ) -> dict[str, _Cloud]:
@@ -111,23 +121,13 @@ def _error(clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor) -
         errors.append(SLICE_WEIGHT * cloud.sliced_error(sample))
         if cloud.critic:
             errors.append(CRITIC_WEIGHT * cloud.critic.error(sample))
-        if name != "rgb":
-            errors.append(cloud.gram_error(rows * weights.sqrt().to(rows)))
-    return torch.stack(errors).sum() / len(clouds.keys() - {"rgb"})
+        errors.append(cloud.gram_error(rows * weights.sqrt().to(rows)))
+    return torch.stack(errors).sum() / len(clouds)
 
 
 def _emphasis(photos: Tensor) -> Tensor:
-    """More where a photo has detail, with a mean of 1 in each.
-
-    Counted evenly, the cheapest place for the painting's boldest marks is an empty sky.
-    """
-
-    def blurred(x: Tensor, side: int) -> Tensor:
-        return functional.avg_pool2d(x, side, 1, side // 2, count_include_pad=False)
-
-    grey = photos.mean(1, keepdim=True)
-    detail = blurred(functional.avg_pool2d((grey - blurred(grey, 5)).abs(), 8), 3)
-    weights: Tensor = (detail + 0.003) ** EMPHASIS
+    """More where a photo has detail, with a mean of 1 in each."""
+    weights: Tensor = (detail(photos) + 0.003) ** EMPHASIS
     return weights / weights.mean((2, 3), keepdim=True)
 
 
@@ -135,17 +135,23 @@ class Texture:
     """Measured on crops of the training size, so that VGG's edge effects cancel.
 
     Left to VGG at one size, a network meets the targets with speckle that only VGG takes for
-    paint. So it must also match from twice the distance, and be no grainier than the painting.
+    paint. So it must also match from twice the distance, match in its pixels, and have at most
+    `grain` times the painting's finest detail.
     """
 
-    def __init__(self, vgg: Vgg, crops: Tensor) -> None:
-        self._grain = _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
+    def __init__(self, vgg: Vgg, crops: Tensor, grain: float) -> None:
+        self._grain = grain * _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
         self._near = _clouds(vgg, crops, LAYERS, CRITIC_LAYERS)
         self._far = _clouds(vgg, halved(crops), FAR_LAYERS)
+        self._patches = {
+            shrink: _Cloud(_sample(_patches(crops, shrink), TARGET_POINTS))
+            for shrink in PATCH_SHRINKS
+        }
 
     def error(self, pictures: Tensor, photos: Tensor, near: Features, far: Features) -> Tensor:
         """`near` are the features of `pictures` at LAYERS, and `far` those of `halved` ones."""
         emphasis = _emphasis(photos)
         errors = _error(self._near, near, emphasis), _error(self._far, far, emphasis)
         excess = (_grain(pictures) / self._grain).log().relu().mean()
-        return torch.lerp(*errors, FAR_SHARE) + GRAIN_WEIGHT * excess
+        patches = sum(c.sliced_error(_patches(pictures, n)) for n, c in self._patches.items())
+        return torch.lerp(*errors, FAR_SHARE) + GRAIN_WEIGHT * excess + PATCH_WEIGHT * patches

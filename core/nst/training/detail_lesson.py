@@ -10,7 +10,8 @@ from nst.networks.torch_graph import TorchGraph
 from nst.perceptual.losses import gram, points
 from nst.perceptual.vgg import Vgg
 from nst.training.initial import random_noise, random_weights
-from nst.training.photos import Source, random_crop
+from nst.training.loop import Tensors
+from nst.training.photos import Source, as_tensor, random_crop
 
 GRAPH = detail_graph()
 BATCH, CROP, CONTEXT = 4, 80, 16
@@ -29,12 +30,12 @@ class DetailLesson:
         self._paintings, self._vgg = paintings, vgg
         self.state = {name: w.to(vgg.device).requires_grad_() for name, w in _untrained().items()}
 
-    def loss(self, step: int, random: np.random.Generator) -> Tensor:
+    def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
         side = CROP + 2 * CONTEXT
         crops = [random_crop(self._paintings(random), side, ZOOM, random) for _ in range(BATCH)]
-        sharp = torch.stack(crops).to(self._vgg.device)
+        sharp = as_tensor(np.stack(crops)).to(self._vgg.device)
         small = _softened(_resized(sharp, side // 2), random.uniform(0, 0.5))
-        whole = TorchGraph(GRAPH, self.state, self._vgg.dtype)(small, random_noise(GRAPH, small))
+        whole = TorchGraph(GRAPH, state, self._vgg.dtype)(small, random_noise(GRAPH, small))
         ours, theirs = (x[..., CONTEXT:-CONTEXT, CONTEXT:-CONTEXT].float() for x in (whole, sharp))
 
         loss = PIXEL_WEIGHT * (ours - theirs).abs().mean()

@@ -3,9 +3,11 @@
 import ctypes
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event, Lock
 from typing import Protocol
 
 import numpy as np
@@ -13,12 +15,18 @@ import torch
 from torch import Tensor
 
 from nst.devices import training_dtype
+from nst.networks.graph import Weights
 from nst.progress import Monitor
 from nst.training.optimiser import Optimiser
 
-CHECKPOINT_SECONDS = 30
+CHECKPOINT_SECONDS, REPORT_SECONDS = 30, 0.25
 WARM_UP_STEPS = 30
 DECAY_SHARE = 0.7
+# A step is too small to keep many cores busy, so this many run at once. Each then starts from
+# weights that are a step out of date, which costs less than the cores would lose.
+LANES = 2
+
+Tensors = Mapping[str, Tensor]
 
 
 class Lesson(Protocol):
@@ -27,7 +35,8 @@ class Lesson(Protocol):
     state: dict[str, Tensor]
     rate: float
 
-    def loss(self, step: int, random: np.random.Generator) -> Tensor: ...
+    def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
+        """For a copy of the state, on any thread. What it does not use is left as it is."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,10 @@ class Budget:
         return step / self.steps if self.steps else seconds / (60 * self.minutes)
 
 
+def as_arrays(tensors: Tensors) -> Weights:
+    return {name: each.detach().cpu().numpy() for name, each in tensors.items()}
+
+
 def train(
     lesson: Lesson,
     budget: Budget,
@@ -50,42 +63,88 @@ def train(
 ) -> None:
     """Train in place, carrying on from `checkpoint` if it exists. It is saved on any exit."""
     _keep_freed_memory()
-    parameters = {name: each for name, each in lesson.state.items() if each.requires_grad}
-    device = next(iter(parameters.values())).device
-    optimiser = Optimiser(parameters, lesson.rate, training_dtype(device))
-    step, seconds = _resume(lesson, optimiser, checkpoint) if checkpoint.exists() else (0, 0.0)
-    random = np.random.default_rng(step)
-    torch.manual_seed(step)
-
-    while budget.used(step, seconds) < 1:
-        save_at = seconds + CHECKPOINT_SECONDS
+    run = _Run(lesson, budget)
+    if checkpoint.exists():
+        run.restore(checkpoint)
+    torch.manual_seed(run.step)
+    while run.used < 1:
         try:
-            while seconds < save_at and (used := budget.used(step, seconds)) < 1:
-                monitor.report(used)
-                started = time.monotonic()
-                torch.autograd.backward(lesson.loss(step, random))
-                optimiser.step(min(1, (step + 1) / WARM_UP_STEPS, (1 - used) / DECAY_SHARE))
-                step, seconds = step + 1, seconds + time.monotonic() - started
+            run.advance(CHECKPOINT_SECONDS, monitor)
         finally:
-            saved = {"lesson": dict(lesson.state), "optimiser": optimiser.state()}
-            torch.save(
-                saved | {"used": (step, seconds)}, partial := checkpoint.with_suffix(".part")
-            )
-            partial.replace(checkpoint)
+            run.save(checkpoint)
         on_checkpoint()
 
 
-def _resume(lesson: Lesson, optimiser: Optimiser, checkpoint: Path) -> tuple[int, float]:
-    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    for name, tensor in lesson.state.items():
-        tensor.detach().copy_(saved["lesson"][name])
-    optimiser.restore(saved["optimiser"])
-    step, seconds = saved["used"]
-    return step, seconds
+class _Run:
+    def __init__(self, lesson: Lesson, budget: Budget) -> None:
+        self._lesson, self._budget = lesson, budget
+        self._parameters = {name: w for name, w in lesson.state.items() if w.requires_grad}
+        device = next(iter(self._parameters.values())).device
+        self._optimiser = Optimiser(self._parameters, lesson.rate, training_dtype(device))
+        self._threads = torch.get_num_threads()
+        self._lanes = min(LANES, self._threads) if device.type == "cpu" else 1
+        self._lock = Lock()
+        self.step, self._seconds = 0, 0.0
+
+    @property
+    def used(self) -> float:
+        return self._budget.used(self.step, self._seconds)
+
+    def advance(self, seconds: float, monitor: Monitor) -> None:
+        stop, until, origin = Event(), self._seconds + seconds, time.monotonic() - self._seconds
+        randoms = np.random.default_rng(self.step).spawn(self._lanes)
+        with ThreadPoolExecutor(self._lanes) as pool:
+            lanes = [pool.submit(self._work, random, stop) for random in randoms]
+            try:
+                while (
+                    self._seconds < until and not wait(lanes, REPORT_SECONDS, FIRST_COMPLETED).done
+                ):
+                    self._seconds = time.monotonic() - origin
+                    monitor.report(min(self.used, 1))
+            finally:
+                stop.set()
+        self._seconds = time.monotonic() - origin
+        torch.set_num_threads(self._threads)
+        for lane in lanes:
+            lane.result()
+
+    def _work(self, random: np.random.Generator, stop: Event) -> None:
+        torch.set_num_threads(self._threads // self._lanes)
+        while not stop.is_set():
+            with self._lock:
+                if (used := self.used) >= 1:
+                    return
+                step, self.step = self.step, self.step + 1
+                copies = {
+                    name: each.detach().clone().requires_grad_()
+                    for name, each in self._parameters.items()
+                }
+            torch.autograd.backward(self._lesson.loss(self._lesson.state | copies, step, random))
+            with self._lock:
+                for name, each in copies.items():
+                    self._parameters[name].grad = each.grad
+                self._optimiser.step(min(1, (step + 1) / WARM_UP_STEPS, (1 - used) / DECAY_SHARE))
+
+    def save(self, checkpoint: Path) -> None:
+        saved = {
+            "lesson": self._lesson.state,
+            "optimiser": self._optimiser.state(),
+            "used": (self.step, self._seconds),
+        }
+        torch.save(saved, partial := checkpoint.with_suffix(".part"))
+        partial.replace(checkpoint)
+
+    def restore(self, checkpoint: Path) -> None:
+        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        for name, tensor in self._lesson.state.items():
+            tensor.detach().copy_(saved["lesson"][name])
+        self._optimiser.restore(saved["optimiser"])
+        self.step, self._seconds = saved["used"]
 
 
 def _keep_freed_memory() -> None:
     """Otherwise glibc hands each feature map back to the kernel, and every step faults it in."""
     if sys.platform == "linux":
-        for trim_or_mmap_threshold in (-1, -3):
-            ctypes.CDLL(None).mallopt(trim_or_mmap_threshold, 1 << 30)
+        trim_threshold, mmap_threshold, arenas = -1, -3, -8
+        for option, value in {trim_threshold: 1 << 30, mmap_threshold: 1 << 30, arenas: 1}.items():
+            ctypes.CDLL(None).mallopt(option, value)

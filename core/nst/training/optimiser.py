@@ -11,6 +11,8 @@ MOMENTUM = 0.9
 MIN_SIDE = 16
 # Those kernels, the gains and the biases move the whole picture at once, so they go slower.
 ADAM_SHARE = 0.5
+# Steps of a fixed length would otherwise inflate the kernels without end.
+DECAY = 0.05
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
@@ -25,16 +27,19 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Optimiser:
-    """`torch.optim.Muon` takes no kernels, and needs bfloat16, which most processors lack."""
+    """`torch.optim.Muon` takes no kernels, and needs bfloat16, which most processors lack.
+
+    Parameters whose names agree up to a slash have gradients in the same steps.
+    """
 
     def __init__(self, parameters: Mapping[str, Tensor], rate: float, dtype: torch.dtype) -> None:
         self._rate, self._dtype = rate, dtype
         self._all = list(parameters.values())
-        self._groups: dict[torch.Size, list[Tensor]] = {}
+        self._groups: dict[tuple[str, torch.Size], list[Tensor]] = {}
         others = []
-        for each in self._all:
+        for name, each in parameters.items():
             if each.dim() == 4 and min(each.shape[:2]) >= MIN_SIDE:
-                self._groups.setdefault(each.shape, []).append(each)
+                self._groups.setdefault((name.rpartition("/")[0], each.shape), []).append(each)
             else:
                 others.append(each)
         self._adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
@@ -47,12 +52,16 @@ class Optimiser:
         self._adam.param_groups[0]["lr"] = self._rate * pace * ADAM_SHARE
         self._adam.step()
         for group, momentum in zip(self._groups.values(), self._momenta, strict=True):
+            if group[0].grad is None:
+                continue
             gradient = _stack(each.grad for each in group if each.grad is not None)
             ahead = gradient.lerp_(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
             # This length gives the updates the root mean square of Adam's.
             length = self._rate * pace * 0.2 * max(ahead.shape[1:]) ** 0.5
             for kernel, update in zip(group, orthogonalised(ahead.to(self._dtype)), strict=True):
-                kernel.sub_(update.view_as(kernel), alpha=length)
+                kernel.mul_(1 - DECAY * self._rate * pace).sub_(
+                    update.view_as(kernel), alpha=length
+                )
         for each in self._all:
             each.grad = None
 

@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor
 
 from nst.imaging.colour import to_working
-from nst.imaging.pixels import Pixels, size_of, with_depth
+from nst.imaging.pixels import Pixels, from_unit, size_of, to_unit, with_depth
 from nst.imaging.resample import resize, scaled
 from nst.imaging.sources import load_frame
 from nst.imaging.transparency import fill_hidden, visibility
@@ -37,23 +37,26 @@ def any_of(pictures: Sequence[Pixels]) -> Source:
     return lambda random: pictures[int(random.integers(len(pictures)))]
 
 
+def as_tensor(pictures: Pixels) -> Tensor:
+    """N×H×W×3 to N×3×H×W in 0..1."""
+    return torch.from_numpy(to_unit(pictures)).permute(0, 3, 1, 2)
+
+
 def random_crop(
     picture: Pixels, side: int, zoom: tuple[float, float], random: np.random.Generator
-) -> Tensor:
-    """3×side×side in 0..1, from an 8-bit picture, mirrored half of the time."""
+) -> Pixels:
+    """A square from an 8-bit picture, mirrored half of the time."""
     height, width, _ = picture.shape
     span = min(side / np.exp(random.uniform(*np.log(zoom))), height, width)
     left, top = random.uniform(0, width - span), random.uniform(0, height - span)
     box = (left, top, min(left + span, width), min(top + span, height))
-    crop = Image.fromarray(picture).resize((side, side), Image.Resampling.LANCZOS, box)
-    values = torch.from_numpy(np.array(crop)).permute(2, 0, 1) / 255
-    return values.flip(2) if random.random() < 0.5 else values
+    crop = np.array(Image.fromarray(picture).resize((side, side), Image.Resampling.LANCZOS, box))
+    return crop[:, ::-1] if random.random() < 0.5 else crop
 
 
-def photo_pair(source: Source, side: int, random: np.random.Generator) -> Tensor:
+def photo_pair(source: Source, side: int, random: np.random.Generator) -> Pixels:
     """Two crops that stand for one picture: half of the time they are from the same photo."""
     first = source(random)
     second = first if random.random() < 0.5 else source(random)
-    crops = torch.stack([random_crop(photo, side, ZOOM, random) for photo in (first, second)])
-    exposed: Tensor = crops ** float(np.exp(random.normal(0, 0.2)))
-    return exposed.contiguous(memory_format=torch.channels_last)
+    crops = np.stack([random_crop(photo, side, ZOOM, random) for photo in (first, second)])
+    return from_unit(to_unit(crops) ** float(np.exp(random.normal(0, 0.2))), np.uint8)

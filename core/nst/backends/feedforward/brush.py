@@ -15,12 +15,15 @@ from nst.strokes import Enlarger, working_size
 
 
 class NetworkBrush:
-    def __init__(self, graph: Graph, weights: Weights, settings: Settings) -> None:
+    def __init__(
+        self, graph: Graph, weights: Weights, settings: Settings, scale: float = 1
+    ) -> None:
         self._network = Network(graph, weights, settings.device, settings.threads)
         self._enlarge, self._settings = Enlarger(settings), settings
+        self._scale = scale
 
     def paint(self, scene: Scene, monitor: Monitor) -> Pixels:
-        small = scene.resized(working_size(scene.size, self._settings.stroke_size))
+        small = scene.resized(working_size(scene.size, self._settings.stroke_size, self._scale))
         split = min(math.prod(small.size) / math.prod(scene.size), 1)
         painted = self._network.paint(
             small.pixels, small.visible, self._settings.seed, monitor.part(0, split)
@@ -37,4 +40,4 @@ def prepare(
 
         return NetworkBrush(*read_checkpoint(style.source), settings)
     graph = transform_graph()
-    return NetworkBrush(graph, stylefile.read_weights(style.source, graph), settings)
+    return NetworkBrush(graph, stylefile.read_weights(style.source, graph), settings, style.scale)

@@ -1,32 +1,39 @@
 """Teaching the transform network to paint like one painting."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels
 from nst.imaging.resample import resize, scaled
-from nst.networks.graph import NORM_EPSILON, Layer
-from nst.networks.torch_graph import TorchGraph
+from nst.networks.graph import PALETTE, Weights
 from nst.networks.transform import transform_graph
 from nst.perceptual import texture
-from nst.perceptual.losses import decorrelation, layout_error, out_of_range
+from nst.perceptual.flatness import Calm
+from nst.perceptual.hues import Hues
+from nst.perceptual.losses import decorrelation, out_of_range
 from nst.perceptual.texture import Texture, halved
 from nst.perceptual.vgg import Features, Vgg
-from nst.training.initial import random_noise, random_weights
-from nst.training.photos import Source, photo_pair
+from nst.training.crops import CROP, SIDE, middle, paint_middle
+from nst.training.initial import rejuvenated, untrained
+from nst.training.loop import Tensors
+from nst.training.photos import Source, as_tensor, photo_pair
+from nst.training.practice import Exercise, Practice
 
 GRAPH = transform_graph()
-# The loss sees a crop, and the network sees this much more of the photo on each side.
-CROP, CONTEXT = 128, 24
 # Content is a deep correlation, which keeps shapes and does not mind strokes, plus a squared
 # error. Without that the network keeps some parts as photographs and gives up others. It is
 # taken at half size, so that the finest detail is left to the brush.
 SHAPE_LAYER, EDGE_LAYER = "relu4_2", "relu2_2"
+# The loss is the logarithm of the correlation, which pulls hardest on the styles that stray most.
+LIKENESS_FLOOR = 0.1
 RANGE_WEIGHT = 10
+# The least deviation of light that results get. A photo has about 0.22.
+MIN_CONTRAST, MAX_STRETCH = 0.19, 2
 # Reproductions often show a strip of frame.
 TRIM = 0.015
 
@@ -38,16 +45,31 @@ class Manner:
     Attributes:
         size: the painting's long side, which sets the size of its strokes.
         shapes, edges: the weights of the two content losses.
-        layout: the weight that keeps light and colour where the photo has them.
+        calm: the weight that keeps bold marks out of flat areas.
+        hues: the weight that lays the painting's colours over the photo's.
+        grain: the share of the painting's finest detail that is allowed. Less gives bolder strokes.
         rarity: colours further than this many deviations from the painting's usual ones are
             toned down. The network would otherwise scatter them as blobs.
+        part: the left, top, right and bottom of what is learned, as shares of the painting.
     """
 
     size: int = 768
-    shapes: float = 0.3
-    edges: float = 0.2
-    layout: float = 0.04
+    shapes: float = 0.17
+    edges: float = 0.04
+    calm: float = 0.2
+    hues: float = 0.3
+    grain: float = 0.65
     rarity: float = 3.5
+    part: Sequence[float] = (TRIM, TRIM, 1 - TRIM, 1 - TRIM)
+
+
+def practice_on(photos: Source, vgg: Vgg, uses: float) -> Practice:
+    def make(random: np.random.Generator) -> Exercise:
+        crops = photo_pair(photos, SIDE, random)
+        seen = middle(as_tensor(crops)).to(vgg.device)
+        return Exercise(crops, vgg(seen, [SHAPE_LAYER])[SHAPE_LAYER].half())
+
+    return Practice(make, uses)
 
 
 class StyleLesson:
@@ -57,36 +79,37 @@ class StyleLesson:
         self,
         painting: Pixels,
         manner: Manner,
-        photos: Source,
+        practice: Practice,
         vgg: Vgg,
-        start: Mapping[str, Tensor] | None = None,
+        start: Weights | None = None,
     ) -> None:
-        self._manner, self._photos, self._vgg = manner, photos, vgg
-        self._texture = Texture(vgg, painting_crops(painting, manner).to(vgg.device))
-        self._energy = 0.0
+        self._manner, self._practice, self._vgg = manner, practice, vgg
+        crops = painting_crops(painting, manner)
+        tones = _with_contrast(crops)
+        self._texture, self._hues = Texture(vgg, crops.to(vgg.device), manner.grain), Hues(tones)
+        self._palette = Palette.of(tones.permute(0, 2, 3, 1).flatten(0, 1).numpy())
+        self._calm, self._energy = Calm(crops), 0.0
         self.state = {
-            name: each.to(vgg.device, copy=True).requires_grad_()
-            for name, each in (start or _untrained()).items()
-        }
+            name: torch.tensor(each, device=vgg.device, requires_grad=True)
+            for name, each in (rejuvenated(GRAPH, start) if start else untrained(GRAPH)).items()
+        } | {PALETTE: torch.from_numpy(self._palette.rows())}
 
-    def loss(self, step: int, random: np.random.Generator) -> Tensor:
-        side = CROP + 2 * CONTEXT + GRAPH.grid
-        photos = photo_pair(self._photos, side, random).to(self._vgg.device)
-        network = TorchGraph(GRAPH, self.state, self._vgg.dtype)
-        whole = network(photos, random_noise(GRAPH, photos), _normalise)
-        # A random offset keeps the network's grid from lining up with VGG's, which breeds lattices.
-        top, left = CONTEXT + random.integers(GRAPH.grid + 1, size=2)
-        window = np.s_[:, :, top : top + CROP, left : left + CROP]
-        painted, photos = whole[window].float(), photos[window]
+    def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
+        exercise = self._practice.draw(random)
+        crops = self._palette.imposed_on(np.concatenate(exercise.crops))
+        recoloured = as_tensor(crops.reshape(exercise.crops.shape)).to(self._vgg.device)
+        painted = paint_middle(GRAPH, state, recoloured, self._vgg.dtype, random)
+        photos = middle(recoloured)
 
         near = self._vgg(painted, (*texture.LAYERS, SHAPE_LAYER))
         far = self._vgg(halved(painted), texture.FAR_LAYERS)
-        shapes = decorrelation(near[SHAPE_LAYER], self._vgg(photos, [SHAPE_LAYER])[SHAPE_LAYER])
+        likeness = 1 - decorrelation(near[SHAPE_LAYER], exercise.features)
         return (
             self._texture.error(painted, photos, near, far)
-            + self._manner.shapes * shapes
+            - self._manner.shapes * (likeness + LIKENESS_FLOOR).clamp(LIKENESS_FLOOR).log()
             + self._manner.edges * self._edge_error(far, halved(photos))
-            + self._manner.layout * layout_error(painted, photos)
+            + self._manner.calm * self._calm.error(painted, photos)
+            + self._manner.hues * self._hues.error(painted, photos)
             + RANGE_WEIGHT * out_of_range(painted)
         )
 
@@ -98,33 +121,18 @@ class StyleLesson:
         return (features[EDGE_LAYER].float() - wanted).square().mean() / self._energy
 
 
-def _normalise(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
-    """Instance norm over both crops, as parts of one picture.
-
-    Borders are left out: given the chance, the network steers its statistics through them.
-    """
-    border = CONTEXT // int(layer.scale)
-    inner = x[:, :, border:-border, border:-border].permute(0, 2, 3, 1).flatten(0, 2).float()
-    mean = inner.mean(0)
-    scale = gain * ((inner - mean).square().mean(0) + NORM_EPSILON).rsqrt()
-    scale, shift = (each.to(x.dtype)[:, None, None] for each in (scale, bias - mean * scale))
-    return torch.addcmul(shift, x, scale)
-
-
-def _untrained() -> dict[str, Tensor]:
-    """Random weights that take mid grey to mid grey."""
-    weights = random_weights(GRAPH)
-    weights["down2.weight"] *= 3
-    weights["down2.bias"] -= 0.45 * weights["down2.weight"].sum((1, 2, 3))
-    weights["out.bias"] += 0.45
-    return weights
+def _with_contrast(crops: Tensor) -> Tensor:
+    """A photo squeezed into a pale painting's range of tones would look washed out."""
+    light = crops.mean(1, keepdim=True)
+    gain = (MIN_CONTRAST / (light.std() + 1e-3)).clamp(1, MAX_STRETCH)
+    return (crops + (gain - 1) * (light - light.mean())).clamp(0, 1)
 
 
 def _prepared(painting: Pixels, manner: Manner) -> Tensor:
     """3×H×W in 0..1, from 8 bits. A narrow painting is mirrored out to a crop's size."""
     height, width = painting.shape[:2]
-    top, left = int(TRIM * height), int(TRIM * width)
-    trimmed = painting[top : height - top, left : width - left]
+    left, top, right, bottom = np.multiply(manner.part, (width, height) * 2).round().astype(int)
+    trimmed = painting[top:bottom, left:right]
     small = resize(trimmed, scaled(trimmed.shape[:2], manner.size / max(height, width)))
     missing = [(0, max(CROP - side, 0)) for side in small.shape[:2]]
     colours = torch.from_numpy(np.pad(small, [*missing, (0, 0)], "symmetric")) / 255

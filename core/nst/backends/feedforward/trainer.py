@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from nst import places, stylefile
-from nst.backends.feedforward.lesson import GRAPH, Manner, StyleLesson, painting_crops
+from nst.backends.feedforward.lesson import GRAPH, Manner, StyleLesson, painting_crops, practice_on
 from nst.imaging.pixels import Pixels
 from nst.networks.graph import Weights
 from nst.networks.network import Network
@@ -15,9 +15,12 @@ from nst.perceptual import vgg_files
 from nst.perceptual.losses import gram, points
 from nst.perceptual.vgg import Vgg
 from nst.progress import Monitor
-from nst.training.loop import Budget, train
+from nst.training.loop import Budget, as_arrays, train
 from nst.training.photos import Source
 from nst.training.samples import sample_photos
+
+# How often a crop is practised on.
+USES = 3
 
 
 def nearest_built_in(
@@ -66,12 +69,10 @@ def train_style(
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
 
     vgg = Vgg(vgg_files.load("vgg16", monitor.part(0, 0)), device)
-    first = stylefile.read_weights(start, GRAPH) if start else {}
-    tensors = {name: torch.from_numpy(each) for name, each in first.items()}
-    lesson = StyleLesson(painting, manner, photos, vgg, tensors)
-
-    def weights() -> Weights:
-        return {name: each.detach().cpu().numpy() for name, each in lesson.state.items()}
-
-    train(lesson, budget, checkpoint, monitor, lambda: on_checkpoint(weights()))
-    return stylefile.to_bytes(weights(), {"backend": "feedforward", **header}), checkpoint
+    practice = practice_on(photos, vgg, USES)
+    first = stylefile.read_weights(start, GRAPH) if start else None
+    lesson = StyleLesson(painting, manner, practice, vgg, first)
+    train(lesson, budget, checkpoint, monitor, lambda: on_checkpoint(as_arrays(lesson.state)))
+    return stylefile.to_bytes(
+        as_arrays(lesson.state), {"backend": "feedforward", **header}
+    ), checkpoint

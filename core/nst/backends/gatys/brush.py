@@ -18,11 +18,11 @@ from nst.backends.gatys.canvas import from_canvas, to_canvas
 from nst.backends.gatys.objective import Objective, Region
 from nst.backends.gatys.pace import Pace, work_of
 from nst.backends.gatys.painting import Painting
-from nst.backends.gatys.palette import Palette
 from nst.backends.gatys.recipe import levels, recipe_for, span
 from nst.catalogue import Style
 from nst.errors import SettingsError
 from nst.imaging.finish import luminance
+from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.resample import resize
 from nst.perceptual import vgg_files
@@ -40,8 +40,11 @@ COARSE_MARGIN = 8
 DETAIL = 0.6
 # At a coarse level one stroke covers a face, so content counts for more.
 COARSE_CONTENT = 2.5
+# Lets steps leave the grey axis even for a grey painting.
+SPREAD_FLOOR = 0.003
 PROBE = (128, 128)
 MIN_BLOCK_SIDE = 300
+FLOATS = np.dtype(np.float32)
 
 
 class GatysBrush:
@@ -100,8 +103,11 @@ class GatysBrush:
             start = canvas(_enlarged(coarser, scene, detailed=recipe.content_layers != "none"))
         yield start
 
-        axes = Palette.mixed(palettes, [region.share for region in regions]).axes().to(photo)
-        precondition = torch.clone if recipe.published else descent.natural_steps(photo, axes)
+        spread = Palette.mixed(palettes, [region.share for region in regions]).spread
+        axes = photo.new_tensor(spread + SPREAD_FLOOR * np.eye(3))
+        precondition = (
+            torch.clone if recipe.published else descent.natural_steps(photo, axes / axes.trace())
+        )
         recipe = replace(recipe, alpha_beta=recipe.alpha_beta * (COARSE_CONTENT if margin else 1))
         objective = Objective(blocks, recipe, photo, regions)
         del photo
@@ -146,7 +152,9 @@ class GatysBrush:
         for region, palette in (
             zip(regions, palettes, strict=True) if self._recipe.start == "matched" else ()
         ):
-            matched = palette.imposed_on(photo, region.weights) + START_NOISE * noise[:, :1]
+            weights = None if region.weights is None else from_canvas(region.weights, FLOATS)
+            recoloured = palette.imposed_on(from_canvas(photo, FLOATS), weights)
+            matched = to_canvas(recoloured, self._device).clamp(0, 1) + START_NOISE * noise[:, :1]
             start = (
                 matched
                 if start is photo or region.weights is None

@@ -9,11 +9,11 @@ from nst.backends.contract import Scene
 from nst.backends.gatys.blocks import Blocks
 from nst.backends.gatys.canvas import to_canvas
 from nst.backends.gatys.objective import Grams, measure_style
-from nst.backends.gatys.palette import Palette
 from nst.backends.gatys.recipe import span
 from nst.catalogue import Style
 from nst.errors import PictureError, StyleError
 from nst.imaging.colour import to_working
+from nst.imaging.palette import Palette
 from nst.imaging.pixels import with_depth
 from nst.imaging.resample import scaled
 from nst.imaging.sources import load_frame
@@ -41,7 +41,8 @@ class Painting:
                 raise StyleError(f"The style {style.name} is wholly transparent.")
             self._scene = Scene(fill_hidden(self._scene.pixels, visibility(alpha)), alpha)
         self._grams: dict[float, Grams] = {}
-        self.palette = Palette.of(*self._canvases(min(256 / span(self._scene.size), 1)))
+        small = self._scene.resized(scaled(self._scene.size, min(256 / span(self._scene.size), 1)))
+        self.palette = Palette.of(small.pixels, small.visible)
 
     def grams(self, blocks: Blocks, layers: list[str], wanted_span: float) -> Grams:
         rounded = 2 ** (round(math.log2(wanted_span) * SIZES_AN_OCTAVE) / SIZES_AN_OCTAVE)

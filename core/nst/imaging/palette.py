@@ -1,0 +1,62 @@
+"""A picture's colour mean and covariance, and moving a photo to those of a painting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nst.imaging.pixels import Samples, to_array, to_unit, to_vips, white
+
+# Added to a photo's covariance, so that the faint tints of a grey one are not blown up.
+PHOTO_FLOOR = 1e-3
+# About this many pixels stand for a large picture.
+SAMPLED_PIXELS = 60_000
+
+
+@dataclass(frozen=True)
+class Palette:
+    """`spread` is the symmetric square root of the covariance, with white at 1."""
+
+    mean: NDArray[Any]
+    spread: NDArray[Any]
+
+    @classmethod
+    def of(cls, picture: Samples, weights: Samples | None = None) -> "Palette":
+        """Of H×W×3, where each pixel counts by its H×W×1 weight."""
+        step = max(int((picture.size / 3 / SAMPLED_PIXELS) ** 0.5), 1)
+        colours = to_unit(picture[::step, ::step]).reshape(-1, 3)
+        shares = None if weights is None else to_unit(weights[::step, ::step]).ravel() + 1e-8
+        covariance = np.cov(colours.T, aweights=shares, bias=True)
+        return cls(np.average(colours.astype(float), 0, shares), _power(covariance, 0.5))
+
+    @classmethod
+    def mixed(cls, palettes: Sequence["Palette"], shares: Sequence[float]) -> "Palette":
+        return cls(
+            np.average([each.mean for each in palettes], 0, shares),
+            np.average([each.spread for each in palettes], 0, shares),
+        )
+
+    @classmethod
+    def from_rows(cls, rows: NDArray[Any]) -> "Palette":
+        return cls(rows[0].astype(float), rows[1:].astype(float))
+
+    def rows(self) -> NDArray[np.float32]:
+        """4×3, as a style file holds it."""
+        return np.vstack([self.mean, self.spread], dtype=np.float32)
+
+    def imposed_on(self, photo: Samples, weights: Samples | None = None) -> Samples:
+        """Σ_style^½ Σ_photo^-½ (x − μ_photo) + μ_style. Integers are clipped, floats are not."""
+        own = Palette.of(photo, weights)
+        matrix = self.spread @ _power(own.spread @ own.spread + PHOTO_FLOOR * np.eye(3), -0.5)
+        rounding = 0.5 * (photo.dtype.kind != "f")
+        shift = (self.mean - matrix @ own.mean) * white(photo.dtype) + rounding
+        image = to_vips(photo)
+        return to_array(image.recomb(matrix.tolist()).linear(1, shift.tolist()).cast(image.format))
+
+
+def _power(matrix: NDArray[Any], exponent: float) -> NDArray[Any]:
+    values, vectors = np.linalg.eigh(matrix)
+    result: NDArray[Any] = vectors * values.clip(1e-12) ** exponent @ vectors.T
+    return result

@@ -1,0 +1,47 @@
+"""Learning several styles at once: each is a common parent plus differences of its own.
+
+Most of what a style has to learn, such as finding edges and faces, is the same for all. The
+parent learns that from every step.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nst.training.loop import Lesson, Tensors
+
+PARENT = "parent"
+# The parent moves at every step, so it moves by less. Its tensors are stored divided by this.
+PARENT_PACE = 0.5
+
+
+class Family:
+    """A lesson made of lessons that begin with the same weights, and take turns."""
+
+    rate = 4e-3
+
+    def __init__(self, members: Mapping[str, Lesson]) -> None:
+        self._members = members
+        first = next(iter(members.values())).state
+        self._learned = [key for key, each in first.items() if each.requires_grad]
+        self.state = {
+            f"{PARENT}/{key}": (first[key].detach() / PARENT_PACE).requires_grad_()
+            for key in self._learned
+        } | {
+            f"{name}/{key}": torch.zeros_like(first[key], requires_grad=True)
+            for name in members
+            for key in self._learned
+        }
+
+    def weights(self, name: str, state: Tensors) -> dict[str, Tensor]:
+        return self._members[name].state | {
+            key: state[f"{name}/{key}"] + PARENT_PACE * state[f"{PARENT}/{key}"]
+            for key in self._learned
+        }
+
+    def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
+        turn, place = divmod(step, len(self._members))
+        name = list(self._members)[place]
+        return self._members[name].loss(self.weights(name, state), turn, random)
