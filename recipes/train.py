@@ -37,8 +37,9 @@ def gallery(
     family = Family(lessons)
 
     def write() -> None:
+        shared = {"backend": "feedforward", "family": family.fingerprint()}
         for name, entry in GALLERY.items():
-            header = {"backend": "feedforward"} | {key: str(entry[key]) for key in HEADER}
+            header = shared | {key: str(entry[key]) for key in HEADER}
             data = stylefile.to_bytes(as_arrays(family.weights(name, family.state)), header)
             (output / f"{name}{stylefile.SUFFIX}").write_bytes(data)
 

@@ -94,15 +94,8 @@ def _described(path: Path, kind: str, header: dict[str, str]) -> Style:
         )
     credit = ", ".join(filter(None, (header.get("artist"), header.get("year"))))
     title = header.get("title") or path.stem
-    return Style(
-        path.stem,
-        header["backend"],
-        path,
-        kind,
-        title=title,
-        credit=credit,
-        scale=_scale(path, header),
-    )
+    family, scale = header.get("family"), _scale(path, header)
+    return Style(path.stem, header["backend"], path, kind, family, title, credit, scale)
 
 
 def _scale(path: Path, header: dict[str, str]) -> float:

@@ -17,7 +17,7 @@ FORMAT, VERSION = "nst-style", 1
 
 
 def to_bytes(weights: Mapping[str, Any], header: Mapping[str, str]) -> bytes:
-    """`header` has `backend`, and may have `title`, `artist`, `year` and `scale`."""
+    """`header` has `backend`, and may have `title`, `artist`, `year`, `scale` and `family`."""
     halves = {name: np.ascontiguousarray(values, np.float16) for name, values in weights.items()}
     marks = {"format": FORMAT, "version": str(VERSION)}
     return bytes(safetensors.numpy.save(halves, {**header, **marks}))

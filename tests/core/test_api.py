@@ -1,13 +1,16 @@
 import subprocess
 import sys
+from itertools import pairwise
 from threading import Event
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from PIL import Image
 from support.pictures import distance, load, photo, psnr, save
 
 import nst
+from nst import places, stylefile
 from nst.imaging.finish import luminance
 
 NATIVE = {"stroke_size": "native"}
@@ -81,12 +84,39 @@ def test_each_style_can_have_its_own_region():
     assert np.array_equal(both[:, 48:], nst.stylize(photo(), "starry-night")[:, 48:])
 
 
-def test_a_blend_moves_steadily_from_one_style_to_the_other():
-    styles, pixels = ["udnie", "starry-night"], photo(192, 128)
+@pytest.mark.parametrize("styles", list(pairwise(style.name for style in nst.styles())))
+def test_a_blend_moves_steadily_from_one_style_to_the_other(styles):
+    styles, pixels = list(styles), photo(192, 128)
     steps = [nst.stylize(pixels, styles, weight=[4 - n, n], **NATIVE) for n in range(5)]
-    assert np.array_equal(steps[0], nst.stylize(pixels, "udnie", **NATIVE))
+    assert np.array_equal(steps[0], nst.stylize(pixels, styles[0], **NATIVE))
     gaps = [distance(each, steps[0]).mean() for each in steps]
     assert gaps == sorted(gaps)
+    assert max(distance(*pair).mean() for pair in pairwise(steps)) < 0.6 * gaps[-1]
+
+
+def copy_of_udnie(path, **header):
+    weights = safetensors.numpy.load_file(places.WEIGHTS / "styles/udnie.safetensors")
+    path.write_bytes(stylefile.to_bytes(weights, {"backend": "feedforward", **header}))
+    return path
+
+
+def test_only_styles_of_one_family_share_their_weights(tmp_path):
+    stranger = copy_of_udnie(tmp_path / "a.safetensors", family="another")
+    mean = np.mean([nst.stylize(photo(), s, **NATIVE) for s in ("udnie", "the-kiss")], 0)
+    assert distance(nst.stylize(photo(), [stranger, "the-kiss"], **NATIVE), mean).max() <= 0.51
+    assert distance(nst.stylize(photo(), ["udnie", "the-kiss"], **NATIVE), mean).mean() > 3
+
+
+def test_a_styles_scale_multiplies_the_stroke_size(tmp_path):
+    plain, bold = copy_of_udnie(tmp_path / "a"), copy_of_udnie(tmp_path / "b", scale="2")
+    assert np.array_equal(nst.stylize(photo(), bold), nst.stylize(photo(), plain, stroke_size=2))
+    assert np.array_equal(*(nst.stylize(photo(), each, **NATIVE) for each in (plain, bold)))
+
+
+@pytest.mark.parametrize("scale", ["nan", "0", "1e9", "large", ""])
+def test_a_scale_that_makes_no_sense_is_refused(tmp_path, scale):
+    with pytest.raises(nst.StyleError, match="scale"):
+        nst.stylize(photo(), copy_of_udnie(tmp_path / "a", scale=scale))
 
 
 def test_hidden_pixels_do_not_steer_the_painting():

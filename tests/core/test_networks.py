@@ -11,6 +11,7 @@ from torch.nn import functional
 import nst
 from nst import Monitor, places, stylefile
 from nst.backends.feedforward.checkpoint import read_checkpoint
+from nst.imaging.palette import Palette
 from nst.imaging.tiles import Box, cut
 from nst.networks import network
 from nst.networks.detail import detail_graph
@@ -34,7 +35,8 @@ def shipped(name):
 def job_for(graph, importance=True):
     cells = np.random.default_rng(0).random((64 // graph.grid, 96 // graph.grid), np.float32)
     noise = noise_maps(graph, 0, Box(0, 0, 64, 96))
-    return Job(photo(), noise, cells if importance else None, Monitor())
+    colours = Palette.of(photo(name="cat")).map_from(photo()) if graph.recoloured else None
+    return Job(photo(), noise, cells if importance else None, Monitor(), colours)
 
 
 def peer(width):

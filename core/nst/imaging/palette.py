@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nst.imaging.pixels import Samples, to_array, to_unit, to_vips, white
+from nst.imaging.pixels import Samples, to_unit
 
 # Added to a photo's covariance, so that the faint tints of a grey one are not blown up.
 PHOTO_FLOOR = 1e-3
@@ -46,14 +46,11 @@ class Palette:
         """4×3, as a style file holds it."""
         return np.vstack([self.mean, self.spread], dtype=np.float32)
 
-    def imposed_on(self, photo: Samples, weights: Samples | None = None) -> Samples:
-        """Σ_style^½ Σ_photo^-½ (x − μ_photo) + μ_style. Integers are clipped, floats are not."""
+    def map_from(self, photo: Samples, weights: Samples | None = None) -> NDArray[np.float32]:
+        """Σ_style^½ Σ_photo^-½ (x − μ_photo) + μ_style, as a 3×4 matrix on (r, g, b, 1)."""
         own = Palette.of(photo, weights)
         matrix = self.spread @ _power(own.spread @ own.spread + PHOTO_FLOOR * np.eye(3), -0.5)
-        rounding = 0.5 * (photo.dtype.kind != "f")
-        shift = (self.mean - matrix @ own.mean) * white(photo.dtype) + rounding
-        image = to_vips(photo)
-        return to_array(image.recomb(matrix.tolist()).linear(1, shift.tolist()).cast(image.format))
+        return np.column_stack([matrix, self.mean - matrix @ own.mean]).astype(np.float32)
 
 
 def _power(matrix: NDArray[Any], exponent: float) -> NDArray[Any]:

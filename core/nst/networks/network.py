@@ -35,8 +35,6 @@ class Network:
 
     def paint(self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor) -> Pixels:
         """The output for `pixels`. Those where `visible` is 0 stay out of the statistics."""
-        if self._graph.recoloured:
-            pixels = Palette.from_rows(self._weights[PALETTE]).imposed_on(pixels, visible)
         while True:
             try:
                 if self._graph.find("norm") and pixels.size // 3 <= self._capacity:
@@ -53,7 +51,8 @@ class Network:
         monitor.report(0)
         picture, domain = Box(0, 0, *size_of(pixels)), self._domain(pixels)
         noise = noise_maps(self._graph, seed, domain)
-        job = Job(crop(pixels, domain), noise, self._importance(picture, domain, visible), monitor)
+        importance = self._importance(picture, domain, visible)
+        job = Job(crop(pixels, domain), noise, importance, monitor, self._colours(pixels, visible))
         return np.ascontiguousarray(self._runner.paint(job)[picture.slices(domain)])
 
     def paint_tiled(
@@ -61,10 +60,11 @@ class Network:
     ) -> Pixels:
         """All tiles share statistics that are sampled across the picture."""
         graph, runner, domain = self._graph, self._runner, self._domain(pixels)
+        colours = self._colours(pixels, visible)
         if graph.find("norm"):
             mosaic = sample(graph, pixels, visible, seed, self._capacity)
             statistics = runner.measure(
-                Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor)
+                Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor, colours)
             )
             runner = self._make_runner(*freeze(graph, self._weights, statistics))
 
@@ -77,10 +77,15 @@ class Network:
             ends = (round_up(end, graph.grid) for end in tile[2:])
             box = Box(tile.top, tile.left, *ends).grown(graph.margin).within(domain)
             painted = runner.paint(
-                Job(crop(pixels, box), noise_maps(graph, seed, box), None, monitor)
+                Job(crop(pixels, box), noise_maps(graph, seed, box), None, monitor, colours)
             )
             result[tile.slices(zoom=graph.zoom)] = painted[tile.slices(box, graph.zoom)]
         return result
+
+    def _colours(self, pixels: Pixels, visible: Samples | None) -> Floats | None:
+        if not self._graph.recoloured:
+            return None
+        return Palette.from_rows(self._weights[PALETTE]).map_from(pixels, visible)
 
     def _domain(self, pixels: Pixels) -> Box:
         """The picture with the mirrored border that the network wants."""

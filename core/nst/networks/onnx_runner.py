@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nst.imaging.pixels import Pixels
+from nst.imaging.pixels import Pixels, white
 from nst.networks.graph import (
     NORM_EPSILON,
     Floats,
@@ -51,6 +51,9 @@ class OnnxRunner:
 
     def _run(self, job: Job, *, measuring: bool) -> Any:
         feed: dict[str, Any] = {"picture": job.pixels[None]}
+        if job.recolouring is not None:
+            mix = job.recolouring[:, :3, None, None] / np.float32(white(job.pixels.dtype))
+            feed |= {"mix": mix, "shift": job.recolouring[:, 3].copy()}
         for layer, values in zip(self._graph.find("noise"), job.noise, strict=True):
             feed[layer.name] = values[None]
         for layer in self._graph.find("norm"):
@@ -98,9 +101,14 @@ class _Translation:
         self.result = model.apply("QuantizeLinear", last, self._level, np.zeros((), dtype))
 
     def _picture(self, layer: Layer) -> str:
-        pixels = self.model.input(layer.name, self._dtype, (1, "h", "w", 3))
-        planes = self.model.apply("Transpose", pixels, perm=[0, 3, 1, 2])
-        return self.model.apply("Mul", self.model.apply("Cast", planes, to=1), self._level)
+        model = self.model
+        pixels = model.input(layer.name, self._dtype, (1, "h", "w", 3))
+        planes = model.apply("Cast", model.apply("Transpose", pixels, perm=[0, 3, 1, 2]), to=1)
+        if not self._graph.recoloured:
+            return model.apply("Mul", planes, self._level)
+        mix = model.input("mix", "float32", (3, 3, 1, 1))
+        mixed = model.apply("Conv", planes, mix, model.input("shift", "float32", (3,)))
+        return model.apply("Clip", mixed, *(np.array(end, np.float32) for end in (0, 1)))
 
     def _noise(self, layer: Layer) -> str:
         shape = (1, layer.channels, f"h{layer.scale}", f"w{layer.scale}")

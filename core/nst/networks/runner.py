@@ -17,12 +17,14 @@ class Job:
         noise: a map for each noise layer.
         importance: how much each cell of the graph's grid counts in the norms' statistics;
             None where there are no norms, or all count alike.
+        recolouring: the 3×4 colour map, for a graph that takes one.
     """
 
     pixels: Pixels
     noise: list[Floats]
     importance: Floats | None
     monitor: Monitor
+    recolouring: Floats | None = None
 
     def shares(self, graph: Graph, scale: float) -> Floats:
         """The importance of each cell of a map at `scale`; they sum to 1."""

@@ -7,11 +7,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nst.networks.graph import Graph, Layer
+from nst.networks.graph import Floats, Graph, Layer
 from nst.networks.torch_convolutions import convolution, upconvolution
 
 # Takes a norm layer, its input, its gain and its bias.
 Normalise = Callable[[Layer, Tensor, Tensor, Tensor], Tensor]
+
+
+def recoloured(pictures: Tensor, recolouring: Floats) -> Tensor:
+    """N×3×H×W through a 3×4 colour map, clipped to 0..1."""
+    matrix = pictures.new_tensor(recolouring)
+    colours = functional.linear(pictures.movedim(1, 3), matrix[:, :3], matrix[:, 3])
+    return colours.clamp_(0, 1).movedim(3, 1)
 
 
 class TorchGraph:

@@ -8,7 +8,7 @@ from torch.nn import functional
 from nst.imaging.pixels import Pixels, white
 from nst.networks.graph import NORM_EPSILON, Graph, Layer, Statistics, Weights
 from nst.networks.runner import Job
-from nst.networks.torch_graph import TorchGraph
+from nst.networks.torch_graph import TorchGraph, recoloured
 
 
 class TorchRunner:
@@ -48,7 +48,10 @@ class TorchRunner:
             pixels = job.pixels if job.pixels.itemsize == 1 else job.pixels.astype(np.float32)
             picture = torch.tensor(pixels, device=self._device)[None].permute(0, 3, 1, 2)
             noise = [torch.from_numpy(each)[None].to(self._device) for each in job.noise]
-            return self._network(picture / white(job.pixels.dtype), noise, normalise)
+            picture = picture / white(job.pixels.dtype)
+            if job.recolouring is not None:
+                picture = recoloured(picture, job.recolouring)
+            return self._network(picture, noise, normalise)
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error)) from None
 

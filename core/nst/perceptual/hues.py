@@ -34,10 +34,8 @@ class Hues:
             for each in (_colours(photos), colours.detach())
         )
         cells = placed.view(len(pictures), -1, pictures.shape[3] // CELL, 3).permute(0, 3, 1, 2)
-        return (
-            functional.avg_pool2d(cells, COMPARED).square().mean()
-            + RANGE_SHARE * ranged.square().mean()
-        )
+        misplaced = functional.avg_pool2d(cells, COMPARED).square().mean()
+        return misplaced.add(ranged.square().mean(), alpha=RANGE_SHARE)
 
     def _transported(self, colours: Tensor) -> Tensor:
         """Pitié et al.'s iterative distribution transfer: match ranks along ever new axes."""

@@ -4,6 +4,7 @@ Most of what a style has to learn, such as finding edges and faces, is the same 
 parent learns that from every step.
 """
 
+import hashlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -40,6 +41,11 @@ class Family:
             key: state[f"{name}/{key}"] + PARENT_PACE * state[f"{PARENT}/{key}"]
             for key in self._learned
         }
+
+    def fingerprint(self) -> str:
+        """Tells this parent from that of any other run."""
+        parent = (self.state[f"{PARENT}/{key}"].detach().cpu().numpy() for key in self._learned)
+        return hashlib.sha256(b"".join(each.tobytes() for each in parent)).hexdigest()[:16]
 
     def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
         turn, place = divmod(step, len(self._members))

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from nst import stylefile
 from nst.backends.contract import Scene
 from nst.catalogue import Style
@@ -34,10 +36,16 @@ class NetworkBrush:
 def prepare(
     styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
 ) -> NetworkBrush:
-    (style,) = styles  # Each has a network of its own, so the painter mixes their results.
-    if style.kind == "checkpoint":
+    """Styles of one family differ little enough for their weights to be averaged."""
+    if styles[0].kind == "checkpoint":
         from nst.backends.feedforward.checkpoint import read_checkpoint
 
-        return NetworkBrush(*read_checkpoint(style.source), settings)
+        return NetworkBrush(*read_checkpoint(styles[0].source), settings)
     graph = transform_graph()
-    return NetworkBrush(graph, stylefile.read_weights(style.source, graph), settings, style.scale)
+    members = [stylefile.read_weights(style.source, graph) for style in styles]
+    weights = {
+        name: np.tensordot(np.array(shares, np.float32), [each[name] for each in members], 1)
+        for name in members[0]
+    }
+    scale = sum(share * style.scale for share, style in zip(shares, styles, strict=True))
+    return NetworkBrush(graph, weights, settings, scale)

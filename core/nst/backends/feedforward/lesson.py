@@ -11,6 +11,7 @@ from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels
 from nst.imaging.resample import resize, scaled
 from nst.networks.graph import PALETTE, Weights
+from nst.networks.torch_graph import recoloured
 from nst.networks.transform import transform_graph
 from nst.perceptual import texture
 from nst.perceptual.flatness import Calm
@@ -31,6 +32,8 @@ GRAPH = transform_graph()
 SHAPE_LAYER, EDGE_LAYER = "relu4_2", "relu2_2"
 # The loss is the logarithm of the correlation, which pulls hardest on the styles that stray most.
 LIKENESS_FLOOR = 0.1
+# Held to the photo from the start, a network only tints it. So strokes are learned first.
+FREE_STEPS = 400
 RANGE_WEIGHT = 10
 # The least deviation of light that results get. A photo has about 0.22.
 MIN_CONTRAST, MAX_STRETCH = 0.19, 2
@@ -53,12 +56,12 @@ class Manner:
         part: the left, top, right and bottom of what is learned, as shares of the painting.
     """
 
-    size: int = 768
-    shapes: float = 0.17
+    size: int = 640
+    shapes: float = 0.25
     edges: float = 0.04
     calm: float = 0.2
     hues: float = 0.3
-    grain: float = 0.65
+    grain: float = 0.8
     rarity: float = 3.5
     part: Sequence[float] = (TRIM, TRIM, 1 - TRIM, 1 - TRIM)
 
@@ -73,7 +76,7 @@ def practice_on(photos: Source, vgg: Vgg, uses: float) -> Practice:
 
 
 class StyleLesson:
-    rate = 7e-3
+    rate = 5e-3
 
     def __init__(
         self,
@@ -96,17 +99,18 @@ class StyleLesson:
 
     def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
         exercise = self._practice.draw(random)
-        crops = self._palette.imposed_on(np.concatenate(exercise.crops))
-        recoloured = as_tensor(crops.reshape(exercise.crops.shape)).to(self._vgg.device)
-        painted = paint_middle(GRAPH, state, recoloured, self._vgg.dtype, random)
-        photos = middle(recoloured)
+        recolouring = self._palette.map_from(np.concatenate(exercise.crops))
+        shown = recoloured(as_tensor(exercise.crops).to(self._vgg.device), recolouring)
+        painted = paint_middle(GRAPH, state, shown, self._vgg.dtype, random)
+        photos = middle(shown)
 
         near = self._vgg(painted, (*texture.LAYERS, SHAPE_LAYER))
         far = self._vgg(halved(painted), texture.FAR_LAYERS)
         likeness = 1 - decorrelation(near[SHAPE_LAYER], exercise.features)
+        straying = -(likeness.relu() + LIKENESS_FLOOR).log()
         return (
             self._texture.error(painted, photos, near, far)
-            - self._manner.shapes * (likeness + LIKENESS_FLOOR).clamp(LIKENESS_FLOOR).log()
+            + self._manner.shapes * min(0.5 + step / FREE_STEPS / 2, 1) * straying
             + self._manner.edges * self._edge_error(far, halved(photos))
             + self._manner.calm * self._calm.error(painted, photos)
             + self._manner.hues * self._hues.error(painted, photos)

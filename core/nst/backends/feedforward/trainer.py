@@ -21,6 +21,8 @@ from nst.training.samples import sample_photos
 
 # How often a crop is practised on.
 USES = 3
+# Strokes that the network can learn in minutes are small, so they are laid this much larger.
+SCALE = 1.3
 
 
 def nearest_built_in(
@@ -73,6 +75,5 @@ def train_style(
     first = stylefile.read_weights(start, GRAPH) if start else None
     lesson = StyleLesson(painting, manner, practice, vgg, first)
     train(lesson, budget, checkpoint, monitor, lambda: on_checkpoint(as_arrays(lesson.state)))
-    return stylefile.to_bytes(
-        as_arrays(lesson.state), {"backend": "feedforward", **header}
-    ), checkpoint
+    marks = {"backend": "feedforward", "scale": str(SCALE), **header}
+    return stylefile.to_bytes(as_arrays(lesson.state), marks), checkpoint

@@ -25,6 +25,7 @@ from nst.imaging.finish import luminance
 from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.resample import resize
+from nst.networks.torch_graph import recoloured
 from nst.perceptual import vgg_files
 from nst.perceptual.vgg import Vgg
 from nst.progress import Monitor
@@ -153,8 +154,8 @@ class GatysBrush:
             zip(regions, palettes, strict=True) if self._recipe.start == "matched" else ()
         ):
             weights = None if region.weights is None else from_canvas(region.weights, FLOATS)
-            recoloured = palette.imposed_on(from_canvas(photo, FLOATS), weights)
-            matched = to_canvas(recoloured, self._device).clamp(0, 1) + START_NOISE * noise[:, :1]
+            recolouring = palette.map_from(from_canvas(photo, FLOATS), weights)
+            matched = recoloured(photo, recolouring).contiguous() + START_NOISE * noise[:, :1]
             start = (
                 matched
                 if start is photo or region.weights is None
