@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
 from support.commands import batch, line, run, until
 from support.pictures import distance, load, photo, save, strokes
 
@@ -20,6 +21,8 @@ def listed():
 
 def test_every_built_in_style_is_credited_and_paints_its_own_way():
     styles, table = listed(), run("nst", "styles").stdout
+    assert len(styles) == 12
+    assert len({style.family for style in nst.styles()} - {None}) == 1
     assert styles["udnie"]["credit"] == "Francis Picabia, 1913"
     assert all(each["credit"] and each["title"] in table for each in styles.values())
     painted = [nst.stylize(photo(), name) for name in styles]
@@ -77,7 +80,10 @@ def test_training_resumes_and_gives_a_style_that_learned(tmp_path, vgg):
         until(lambda: (places.state() / "training/reds.jpg").exists(), 300)
         first.send_signal(signal.SIGINT)
     assert first.returncode == 130
-    run("nst", *command, "--minutes", 0.01)  # Too short to learn anything by itself.
+    reached = torch.load(*places.state().glob("training/*.pt"))["lesson"]["strokes.weight"]
+    run("nst", *command, "--minutes", 0.01)  # That much time has been spent already.
+    stored = safetensors.numpy.load_file(places.data() / "styles/reds.safetensors")
+    assert np.array_equal(stored["strokes.weight"], reached.detach().half().numpy())
     painted = nst.stylize(photo(name="rocket"), "reds").mean((0, 1))
     assert painted[0] > painted[2] + 50
     assert not list(places.state().glob("training/*.pt"))

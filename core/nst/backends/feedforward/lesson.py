@@ -28,7 +28,7 @@ from nst.training.practice import Exercise, Practice
 GRAPH = transform_graph()
 # Content is a deep correlation, which keeps shapes and does not mind strokes, plus a squared
 # error. Without that the network keeps some parts as photographs and gives up others. It is
-# taken at half size, so that the finest detail is left to the brush.
+# mostly taken at half size, so that the finest detail is left to the brush.
 SHAPE_LAYER, EDGE_LAYER = "relu4_2", "relu2_2"
 # The loss is the logarithm of the correlation, which pulls hardest on the styles that stray most.
 LIKENESS_FLOOR = 0.1
@@ -48,6 +48,7 @@ class Manner:
     Attributes:
         size: the painting's long side, which sets the size of its strokes.
         shapes, edges: the weights of the two content losses.
+        crisp: take `edges` at full size, for a painting of clean lines and no brushwork.
         calm: the weight that keeps bold marks out of flat areas.
         hues: the weight that lays the painting's colours over the photo's.
         grain: the share of the painting's finest detail that is allowed. Less gives bolder strokes.
@@ -59,6 +60,7 @@ class Manner:
     size: int = 640
     shapes: float = 0.25
     edges: float = 0.04
+    crisp: bool = False
     calm: float = 0.2
     hues: float = 0.3
     grain: float = 0.8
@@ -108,10 +110,11 @@ class StyleLesson:
         far = self._vgg(halved(painted), texture.FAR_LAYERS)
         likeness = 1 - decorrelation(near[SHAPE_LAYER], exercise.features)
         straying = -(likeness.relu() + LIKENESS_FLOOR).log()
+        compared = (near, photos) if self._manner.crisp else (far, halved(photos))
         return (
             self._texture.error(painted, photos, near, far)
             + self._manner.shapes * min(0.5 + step / FREE_STEPS / 2, 1) * straying
-            + self._manner.edges * self._edge_error(far, halved(photos))
+            + self._manner.edges * self._edge_error(*compared)
             + self._manner.calm * self._calm.error(painted, photos)
             + self._manner.hues * self._hues.error(painted, photos)
             + RANGE_WEIGHT * out_of_range(painted)
