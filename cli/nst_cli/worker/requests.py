@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
@@ -26,7 +27,7 @@ REPORT_SECONDS = 0.1
 # Painting ahead waits for the user to pause, so that it does not slow a slider.
 PAUSE_SECONDS = 0.8
 # Thumbnails are painted this small, which is quick and makes their strokes visible.
-THUMBNAIL_WORK = 320
+THUMBNAIL_WORK, THUMBNAIL_THREADS = 256, 2
 
 _sessions: dict[str, Session] = {}
 
@@ -91,16 +92,27 @@ def open_session(request: Request) -> None:
 def thumbnails(request: Request) -> None:
     """The session's layer in each style. A slow style shows its own picture instead."""
     frame, side = request.session.shrunk(THUMBNAIL_WORK), request.header["side"]
-    for name in request.header["styles"]:
-        request.check()
+
+    def thumbnail(name: str) -> wire.Raster | None:
         with suppress(NstError):  # It is explained if the user picks it.
             style = catalogue.find(name)
             if BACKENDS[style.backend].slow:
                 picture = load_frame(style.source)
             else:
-                painter = Painter(Settings(style, stroke_size="native"))
+                painter = Painter(Settings(style, stroke_size="native", threads=1))
                 picture = painter.paint(frame, Monitor())
-            request.reply({"picture": for_screen(shrink_to(picture, side))}, style=name)
+            return for_screen(shrink_to(picture, side))
+        return None
+
+    # Loading a style takes as long as painting with it, and uses only one core.
+    pool, names = ThreadPoolExecutor(THUMBNAIL_THREADS), request.header["styles"]
+    try:
+        for name, picture in zip(names, pool.map(thumbnail, names), strict=True):
+            request.check()
+            if picture:
+                request.reply({"picture": picture}, style=name)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
     request.reply(done=True)
 
 

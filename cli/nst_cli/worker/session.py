@@ -72,7 +72,7 @@ class Session:
     def painting(self, settings: Settings, key: object, side: int | None) -> Job:
         """The job that paints for a view `side` pixels long. Any other job is dropped."""
         painter = painter_for(unfinished(settings))
-        frame = self.frame if painter.slow else self._copy_for(settings, side)
+        frame = self.frame if painter.slow else self._copy_for(painter, side)
         with self._choosing:
             if not self.job or self.job.key != (key, frame.size) or self.job.failed:
                 self.stop()
@@ -85,7 +85,7 @@ class Session:
     def paint_ahead(self, settings: Settings, key: object, side: int) -> None:
         """Have a painting ready in case it is asked for. It leaves all cores but one free."""
         painter = Painter(replace(unfinished(settings), threads=1))
-        frame = self._copy_for(settings, side)
+        frame = self._copy_for(painter, side)
         job = Job((key, frame.size))
         if job.key in self._ahead or is_heavy(painter) or max(frame.size) > 2 * LONG_SIDE:
             return
@@ -103,9 +103,10 @@ class Session:
         if self.job and not self.job.ended.is_set():
             self.job.cancel.set()
 
-    def _copy_for(self, settings: Settings, side: int | None) -> Frame:
+    def _copy_for(self, painter: Painter, side: int | None) -> Frame:
         """A copy this large is painted at the same size as the layer itself would be."""
-        working = working_size(self.frame.size, settings.stroke_size)
+        scale = min(style.scale for style in painter.styles)
+        working = working_size(self.frame.size, painter.settings.stroke_size, scale)
         return self.shrunk(side and max(side, *working, LONG_SIDE // MAX_ENLARGEMENT))
 
     def _shrunk(self, side: int | None) -> Frame:
