@@ -159,7 +159,7 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_tiles(monkeypatch):
         Network, "_make_runner", lambda _, *net: TorchRunner(*net, torch.device("cpu"))
     )
     assert (
-        psnr(Network(graph, weights, "cpu", None).paint(pixels, None, 0, Monitor()), expected) > 30
+        psnr(Network(graph, weights, "cpu", None).paint(pixels, None, 0, Monitor()), expected) > 35
     )
 
 

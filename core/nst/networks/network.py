@@ -9,7 +9,7 @@ from nst.imaging.tiles import Box, crop, cut, round_up
 from nst.networks.graph import PALETTE, Floats, Graph, Weights, freeze
 from nst.networks.noise import noise_maps
 from nst.networks.runner import Job, Runner
-from nst.networks.sampling import sample
+from nst.networks.sampling import pooled, sample
 from nst.progress import Monitor
 
 # Tile sides in margins: the margins then cost about a sixth.
@@ -62,10 +62,11 @@ class Network:
         graph, runner, domain = self._graph, self._runner, self._domain(pixels)
         colours = self._colours(pixels, visible)
         if graph.find("norm"):
-            mosaic = sample(graph, pixels, visible, seed, self._capacity)
-            statistics = runner.measure(
-                Job(mosaic.pixels, mosaic.noise, mosaic.importance, monitor, colours)
-            )
+            # A mosaic that was shrunk to fit the memory is a poor sample, so there are more.
+            picks = (np.arange(count := 2**self._halvings) + 0.5) / count
+            mosaics = (sample(graph, pixels, visible, seed, self._capacity, at) for at in picks)
+            jobs = (Job(m.pixels, m.noise, m.importance, monitor, colours) for m in mosaics)
+            statistics = pooled([runner.measure(job) for job in jobs])
             runner = self._make_runner(*freeze(graph, self._weights, statistics))
 
         height, width = size_of(pixels)

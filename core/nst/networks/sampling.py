@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.tiles import Box, crop
-from nst.networks.graph import Floats, Graph
+from nst.networks.graph import Floats, Graph, Statistics
 from nst.networks.noise import noise_maps
 
 COLUMNS = 4
@@ -23,11 +23,14 @@ class Mosaic:
     importance: Floats
 
 
-def sample(graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, area: int) -> Mosaic:
+def sample(
+    graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, area: int, pick: float
+) -> Mosaic:
     """Patches of about `area` pixels in all, weighted to stand for the whole picture.
 
     Every cell is described cheaply. One patch is taken from each group of like cells, and the
     weights are then calibrated so that the patches' mean description is the picture's.
+    `pick`, from 0 up to 1, says which of each group.
     """
     side, margin = graph.patch
     cells, shares = _cells(pixels, visible, side)
@@ -35,7 +38,7 @@ def sample(graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, are
     described -= np.average(described, 0, shares)
     described /= described.std(0) + 1e-6
     count = max(area // (side + 2 * margin) ** 2 // COLUMNS, 1) * COLUMNS
-    chosen, weights = _representatives(described, shares, count)
+    chosen, weights = _representatives(described, shares, count, pick)
 
     boxes = [cells[index].grown(margin) for index in chosen]
     core = np.pad(np.ones((side // graph.grid,) * 2, np.float32), margin // graph.grid)
@@ -45,6 +48,12 @@ def sample(graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, are
         [_laid_out(list(maps), 1) for maps in noise],
         _laid_out([core * np.float32(weight) for weight in weights], 0),
     )
+
+
+def pooled(measured: list[Statistics]) -> Statistics:
+    """The mean of several mosaics' statistics."""
+    means = (np.mean(norm, 0) for norm in zip(*measured, strict=True))
+    return [(mean, variance) for mean, variance in means]
 
 
 def _cells(
@@ -81,7 +90,7 @@ def _describe(patch: Pixels) -> Floats:
 
 
 def _representatives(
-    described: Floats, shares: NDArray[np.float64], count: int
+    described: Floats, shares: NDArray[np.float64], count: int, pick: float
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     groups = [np.arange(len(described))]
 
@@ -99,7 +108,7 @@ def _representatives(
         groups += halves
         spreads += map(spread, halves)
 
-    chosen = np.array([group[len(group) // 2] for group in groups])
+    chosen = np.array([group[int(pick * len(group))] for group in groups])
     weights = np.array([shares[group].sum() for group in groups])
     # A regression estimator: the least change of weights that cancels the mean description.
     known = np.column_stack([described[chosen], np.full(len(chosen), 10)])
