@@ -88,13 +88,13 @@ class Vgg:
     def __call__(
         self, pictures: Tensor, taps: Collection[str], check: Callable[[], None] | None = None
     ) -> Features:
-        """The maps named in `taps`; `rgb` is the normalised input.
+        """The maps named in `taps`.
 
         `check` is called at each layer, forward and backward, and can raise to stop the work.
         """
         mean, deviation = (pictures.new_tensor(v)[:, None, None] for v in (MEAN, DEVIATION))
         x = ((pictures - mean) / deviation).to(self.dtype, memory_format=torch.channels_last)
-        features = {"rgb": x} if "rgb" in taps else {}
+        features: Features = {}
         for name, layer in self.layers.items():
             if len(features) == len(set(taps)):
                 break
