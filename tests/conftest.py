@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from nst import Monitor
-from nst.perceptual import vgg_files
+from nst.perceptual import downloads
 
 # A run in the background ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -21,18 +21,32 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+def downloaded(name, pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(pytestconfig.cache.mkdir("networks")))
+        return downloads.fetch(name, Monitor())
+
+
+def lent(name, file):
+    path = downloads.stored_path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(file)
+    return path
+
+
 @pytest.fixture(scope="session")
 def vgg_file(pytestconfig):
     """The real VGG-16, downloaded once."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_DATA_HOME", str(pytestconfig.cache.mkdir("vgg")))
-        return vgg_files.fetch("vgg16", Monitor())
+    return downloaded("vgg16", pytestconfig)
 
 
 @pytest.fixture
 def vgg(home, vgg_file):
     """The user has VGG-16."""
-    path = vgg_files.stored_path("vgg16")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.symlink_to(vgg_file)
-    return path
+    return lent("vgg16", vgg_file)
+
+
+@pytest.fixture
+def resnet(home, pytestconfig):
+    """The user has ResNet-18."""
+    return lent("resnet18", downloaded("resnet18", pytestconfig))

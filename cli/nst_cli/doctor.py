@@ -24,7 +24,7 @@ class Finding(NamedTuple):
 
 def examine() -> Iterator[Finding]:
     yield Finding("ok", f"nst {nst.__version__} on Python {sys.version.split()[0]}")
-    for check in (_painting, _device, _formats, _styles, _vgg, _ledger, _commands, _gimp):
+    for check in (_painting, _device, _formats, _styles, _networks, _ledger, _commands, _gimp):
         try:
             yield from check()
         except nst.NstError as error:
@@ -70,14 +70,17 @@ def _styles() -> Iterator[Finding]:
             yield Finding("problem", f"{error} Take it out with `nst styles remove`.")
 
 
-def _vgg() -> Iterator[Finding]:
-    from nst.perceptual import vgg_files
+def _networks() -> Iterator[Finding]:
+    from nst.perceptual import downloads
 
-    if vgg_files.stored_path("vgg16").exists():
-        vgg_files.load("vgg16", nst.Monitor())
-        yield Finding("ok", "VGG-16 is here, so training and the Gatys backend work offline")
-    else:
-        yield Finding("note", "VGG-16 (60 MB) is fetched when first needed, or by `nst download`.")
+    for name, use in downloads.NEEDED.items():
+        if downloads.stored_path(name).exists():
+            downloads.read(name, nst.Monitor())
+            yield Finding("ok", f"{name} is here, for {use} offline")
+        else:
+            yield Finding(
+                "note", f"{name}, for {use}, is fetched when needed or by `nst download`."
+            )
 
 
 def _ledger() -> Iterator[Finding]:

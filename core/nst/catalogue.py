@@ -13,6 +13,7 @@ from nst.errors import StyleError
 from nst.imaging.formats import HEADER_BYTES, RAW_SUFFIXES, format_of_suffix, identify
 
 MAX_SCALE = 4
+BUILT_IN_FOLDER = places.WEIGHTS / "styles"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,12 @@ def styles() -> list[Style]:
         with suppress(StyleError):
             found.append(from_file(path, kind))
     return found
+
+
+def built_in(backend: str) -> list[Style]:
+    """A backend's shipped styles, whatever the user's own are named."""
+    found = (from_file(path, "built-in") for path in sorted(BUILT_IN_FOLDER.glob("[!.]*")))
+    return [style for style in found if style.backend == backend]
 
 
 def find(source: Any, backend: str | None = None) -> Style:
@@ -107,7 +114,7 @@ def _scale(path: Path, header: dict[str, str]) -> float:
 
 def _named_files() -> dict[str, tuple[Path, str]]:
     """An own style keeps its name even if a later release brings a built-in one of that name."""
-    folders = {"built-in": places.WEIGHTS / "styles", "own": own_folder()}
+    folders = {"built-in": BUILT_IN_FOLDER, "own": own_folder()}
     return {
         path.stem: (path, kind)
         for kind, folder in folders.items()

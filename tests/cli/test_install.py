@@ -75,7 +75,9 @@ def test_the_package_paints_outside_the_checkout(tmp_path, source, route, pip_se
     sh(programs / "nst", "install-gimp")
 
 
-def test_the_installer_paints_its_demo_runs_again_and_uninstalls(home, source, vgg, pip_settings):
+def test_the_installer_paints_its_demo_runs_again_and_uninstalls(
+    home, source, vgg, resnet, pip_settings
+):
     new_environment(home / ".local/share/nst/environment")
     environment = os.environ | pip_settings | {"NST_TORCH_INDEX": ""}
     for _ in range(2):

@@ -15,7 +15,7 @@ from nst.backends.gatys import painting
 from nst.backends.gatys.blocks import Blocks
 from nst.backends.gatys.objective import Objective, Region, measure_style
 from nst.backends.gatys.recipe import RECIPES, levels
-from nst.perceptual import vgg_files
+from nst.perceptual import downloads, vgg_files
 from nst.perceptual.vgg import DEVIATION, MEAN, Vgg
 
 CPU = torch.device("cpu")
@@ -106,7 +106,7 @@ def test_with_no_network_the_message_says_what_to_fetch_and_where_to_put_it(monk
     def unreachable(*_):
         raise ConnectionError("no route")
 
-    monkeypatch.setattr(vgg_files, "_download", unreachable)
+    monkeypatch.setattr(downloads, "_download", unreachable)
     with pytest.raises(nst.NstError, match=r"Fetch http.*vgg16.* save it as .*vgg16.safetensors"):
         nst.stylize(photo(), RED)
 

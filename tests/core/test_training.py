@@ -68,7 +68,7 @@ def test_a_failing_step_stops_the_training(tmp_path, threads):
 
 def test_each_of_a_family_learns_its_own_lesson(tmp_path):
     goals = {"low": -0.02, "middle": 0.01, "high": 0.03}
-    family = Family({name: Approach(goal) for name, goal in goals.items()})
+    family = Family({name: Approach(goal) for name, goal in goals.items()}, rate=4e-3)
     train(family, Budget(steps=1200), tmp_path / "a.pt", Monitor())
     for name, goal in goals.items():
         assert (

@@ -35,16 +35,21 @@ def doctor() -> None:
 
 
 @app.command()
-def download(network: Annotated[str, typer.Argument(help="vgg16 or vgg19.")] = "vgg16") -> None:
-    """Fetch the network that training and the Gatys backend need, to use it offline."""
-    from nst.perceptual import vgg_files
+def download(
+    networks: Annotated[
+        list[str] | None, typer.Argument(help="vgg16 and resnet18 by default; also vgg19.")
+    ] = None,
+) -> None:
+    """Fetch the networks that training and pictures as styles need, to use them offline."""
+    from nst.perceptual import downloads
 
-    if network not in vgg_files.VARIANTS:
-        raise typer.BadParameter(f"Choose {' or '.join(vgg_files.VARIANTS)}.")
-    with progress_bar(f"Fetching {network}") as show:
-        monitor = Monitor(lambda progress: show(progress.fraction, progress.seconds_left))
-        path = vgg_files.fetch(network, monitor)
-    say(f"{network} is in {path}.")
+    if not set(networks or ()) <= downloads.DOWNLOADS.keys():
+        raise typer.BadParameter(f"Choose from {', '.join(downloads.DOWNLOADS)}.")
+    for network in networks or downloads.NEEDED:
+        with progress_bar(f"Fetching {network}") as show:
+            monitor = Monitor(lambda progress: show(progress.fraction, progress.seconds_left))
+            path = downloads.fetch(network, monitor)
+        say(f"{network} is in {path}.")
 
 
 def main() -> None:

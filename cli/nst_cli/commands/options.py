@@ -18,7 +18,7 @@ OPTIONS: dict[str, tuple[Any, str | None, str]] = {
         "See `nst styles`; or a checkpoint or a picture. Repeat to blend.",
     ),
     "weight": (list[float], "N", "Each style's share of a blend; one for each --style."),
-    "backend": (str, "NAME", "feedforward or gatys. Inferred from the style."),
+    "backend": (str, "NAME", "feedforward, gated-gan or gatys. Inferred from the style."),
     "strength": (float, "0..1", "0 is the photo, 1 the painting."),
     "preserve_color": (bool, None, "Keep the photo's colours."),
     "stroke_size": (

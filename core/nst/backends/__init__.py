@@ -16,5 +16,9 @@ class Backend:
     regions: bool = False
 
 
-BACKENDS = {"feedforward": Backend(), "gatys": Backend(slow=True, regions=True)}
+BACKENDS = {
+    "feedforward": Backend(),
+    "gated-gan": Backend(),
+    "gatys": Backend(slow=True, regions=True),
+}
 PICTURE_BACKEND = "gatys"  # For a picture as the style.

@@ -48,6 +48,6 @@ def prepare(
     styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
 ) -> Brush:
     """A brush for a blend of styles of one backend and family; `shares` sum to 1."""
-    module = import_module(f"nst.backends.{styles[0].backend}.brush")
+    module = import_module(f"nst.backends.{styles[0].backend.replace('-', '_')}.brush")
     brush: Brush = module.prepare(styles, shares, settings, monitor)
     return brush

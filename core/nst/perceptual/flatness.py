@@ -12,7 +12,7 @@ HALF_FLAT = 0.012
 def detail(photos: Tensor) -> Tensor:
     """The local strength of fine detail, in cells of 8 pixels."""
     grey = photos.mean(1, keepdim=True)
-    return _blurred(functional.avg_pool2d((grey - _blurred(grey, 5)).abs(), 8), 3)
+    return blurred(functional.avg_pool2d((grey - blurred(grey, 5)).abs(), 8), 3)
 
 
 class Calm:
@@ -34,14 +34,14 @@ class Calm:
 def _marks(pictures: Tensor) -> Tensor:
     """Light and colour in shapes of about 8 to 40 pixels, which show from afar."""
     small = opponent(functional.avg_pool2d(pictures, 4))
-    return small - _blurred(small, 9)
+    return small - blurred(small, 9)
 
 
 def _specks(pictures: Tensor) -> Tensor:
     """The energy of the finest detail, in cells of 4 pixels."""
     grey = pictures.mean(1, keepdim=True)
-    return functional.avg_pool2d((grey - _blurred(grey, 3)).square(), 4)
+    return functional.avg_pool2d((grey - blurred(grey, 3)).square(), 4)
 
 
-def _blurred(x: Tensor, side: int) -> Tensor:
+def blurred(x: Tensor, side: int) -> Tensor:
     return functional.avg_pool2d(x, side, 1, side // 2, count_include_pad=False)

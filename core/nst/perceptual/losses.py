@@ -7,6 +7,7 @@ from torch import Tensor
 
 # Luminance, red against green, and yellow against blue.
 OPPONENT_AXES = ((0.299, 0.587, 0.114), (0.7, -0.7, 0), (0.4, 0.4, -0.8))
+LIKENESS_FLOOR = 0.1
 
 
 def points(features: Tensor) -> Tensor:
@@ -47,6 +48,17 @@ def opponent(pictures: Tensor) -> Tensor:
     return (pictures.permute(0, 2, 3, 1) @ pictures.new_tensor(OPPONENT_AXES).T).permute(0, 3, 1, 2)
 
 
+def straying(features: Tensor, target: Tensor) -> Tensor:
+    """Minus the logarithm of the correlation, which pulls hardest on what strays most."""
+    return -((1 - decorrelation(features, target)).relu() + LIKENESS_FLOOR).log()
+
+
 def out_of_range(pictures: Tensor) -> Tensor:
     """How far values stray outside 0..1."""
     return (pictures - pictures.clamp(0, 1)).square().mean()
+
+
+def total_variation(pictures: Tensor) -> Tensor:
+    """The squared differences of neighbours, across and down, for each value."""
+    squares = pictures.diff(dim=2).square().sum() + pictures.diff(dim=3).square().sum()
+    return squares / pictures.numel()

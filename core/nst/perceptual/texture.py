@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from nst.perceptual.critic import Critic
 from nst.perceptual.flatness import detail
-from nst.perceptual.losses import gram, opponent, points
+from nst.perceptual.grain import Grain
+from nst.perceptual.losses import gram, points
+from nst.perceptual.slices import ordered, rank_error, thinned
 from nst.perceptual.vgg import Features, Vgg
 
 LAYERS = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
@@ -17,8 +18,6 @@ FAR_LAYERS = ("relu2_2", "relu3_3")
 FAR_SHARE, GRAIN_WEIGHT = 0.35, 0.7
 # The side of a patch of pixels, how many times it is shrunk, and how much of its mean is removed.
 PATCH, PATCH_SHRINKS, PATCH_FLATTENING, PATCH_WEIGHT = 5, (1, 2, 4), 0.8, 0.12
-# The share of grain allowed across, down and chequered. Networks are prone to the last.
-ALLOWED_GRAIN = (1, 1, 0.67)
 GRAM_POINTS, SLICE_POINTS, TARGET_POINTS = 4096, 2048, 16384
 DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
 SLICE_WEIGHT = 1.0
@@ -39,12 +38,6 @@ def _sample(rows: Tensor, count: int) -> Tensor:
     return rows.index_select(-2, torch.randint(rows.shape[-2], (count,), device=rows.device))
 
 
-def _ranking(values: Tensor) -> Tensor:
-    if values.is_cpu:  # NumPy's vector sort is several times faster.
-        return torch.from_numpy(np.argsort(values.detach().numpy()))
-    return values.argsort()
-
-
 class _Cloud:
     """One layer's features over the whole painting."""
 
@@ -54,7 +47,7 @@ class _Cloud:
         directions = torch.randn(DIRECTIONS, rows.shape[1], device=rows.device)
         self._directions = functional.normalize(directions).to(rows.dtype)
         slices = (self._directions @ rows.T).float()
-        self._quantiles = _thinned(slices.gather(1, _ranking(slices)), SLICE_POINTS)
+        self._quantiles = thinned(ordered(slices), SLICE_POINTS)
         self._variance = self._quantiles.var(1).mean() + 1e-3
 
     def gram_error(self, rows: Tensor) -> Tensor:
@@ -69,23 +62,7 @@ class _Cloud:
         """
         chosen = torch.randint(DIRECTIONS, (DIRECTIONS_A_STEP,), device=rows.device)
         slices = (self._directions[chosen] @ rows.T).float()
-        quantiles = _thinned(self._quantiles[chosen], len(rows))
-        wanted = torch.empty_like(slices).scatter_(1, _ranking(slices), quantiles)
-        return functional.mse_loss(slices, wanted) / self._variance
-
-
-def _thinned(ordered: Tensor, count: int) -> Tensor:
-    """`count` evenly spaced quantiles of each sorted row."""
-    places = (torch.arange(count, device=ordered.device) + 0.5) * (ordered.shape[1] / count)
-    return ordered[:, places.long()]
-
-
-def _grain(pictures: Tensor) -> Tensor:
-    """The strength of detail two pixels wide: across, down and chequered, in light and colour."""
-    x = opponent(pictures)
-    across, down = x.diff(n=2, dim=3), x.diff(n=2, dim=2)
-    bands = (across, down, across.diff(n=2, dim=2))
-    return torch.stack([(band.square().mean((0, 2, 3)) + 1e-6).sqrt() for band in bands])
+        return rank_error(slices, self._quantiles[chosen]) / self._variance
 
 
 def _patches(pictures: Tensor, shrink: int) -> Tensor:
@@ -140,7 +117,7 @@ class Texture:
     """
 
     def __init__(self, vgg: Vgg, crops: Tensor, grain: float) -> None:
-        self._grain = grain * _grain(crops) * crops.new_tensor(ALLOWED_GRAIN)[:, None]
+        self._grain = Grain(crops, grain)
         self._near = _clouds(vgg, crops, LAYERS, CRITIC_LAYERS)
         self._far = _clouds(vgg, halved(crops), FAR_LAYERS)
         self._patches = {
@@ -152,6 +129,6 @@ class Texture:
         """`near` are the features of `pictures` at LAYERS, and `far` those of `halved` ones."""
         emphasis = _emphasis(photos)
         errors = _error(self._near, near, emphasis), _error(self._far, far, emphasis)
-        excess = (_grain(pictures) / self._grain).log().relu().mean()
+        excess = self._grain.excess(pictures)
         patches = sum(c.sliced_error(_patches(pictures, n)) for n, c in self._patches.items())
         return torch.lerp(*errors, FAR_SHARE) + GRAIN_WEIGHT * excess + PATCH_WEIGHT * patches

@@ -22,6 +22,12 @@ def stride(layer: str) -> int:
     return 1 << int(layer[4]) - 1
 
 
+def standardised(pictures: Tensor, dtype: torch.dtype) -> Tensor:
+    """Pictures in 0..1 as torchvision's networks take them."""
+    mean, deviation = (pictures.new_tensor(v)[:, None, None] for v in (MEAN, DEVIATION))
+    return ((pictures - mean) / deviation).to(dtype, memory_format=torch.channels_last)
+
+
 class _Convolution:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.weight = weight.contiguous(memory_format=torch.channels_last)
@@ -92,8 +98,7 @@ class Vgg:
 
         `check` is called at each layer, forward and backward, and can raise to stop the work.
         """
-        mean, deviation = (pictures.new_tensor(v)[:, None, None] for v in (MEAN, DEVIATION))
-        x = ((pictures - mean) / deviation).to(self.dtype, memory_format=torch.channels_last)
+        x = standardised(pictures, self.dtype)
         features: Features = {}
         for name, layer in self.layers.items():
             if len(features) == len(set(taps)):

@@ -5,7 +5,7 @@ parent learns that from every step.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import torch
@@ -19,12 +19,15 @@ PARENT_PACE = 0.5
 
 
 class Family:
-    """A lesson made of lessons that begin with the same weights, and take turns."""
+    """A lesson made of lessons that begin with the same weights, and take turns.
 
-    rate = 4e-3
+    The tensors named in `common` are the parent's alone, and so the same in every member.
+    """
 
-    def __init__(self, members: Mapping[str, Lesson]) -> None:
-        self._members = members
+    def __init__(
+        self, members: Mapping[str, Lesson], rate: float, common: Collection[str] = ()
+    ) -> None:
+        self._members, self.rate = members, rate
         first = next(iter(members.values())).state
         self._learned = [key for key, each in first.items() if each.requires_grad]
         self.state = {
@@ -34,11 +37,12 @@ class Family:
             f"{name}/{key}": torch.zeros_like(first[key], requires_grad=True)
             for name in members
             for key in self._learned
+            if key not in common
         }
 
     def weights(self, name: str, state: Tensors) -> dict[str, Tensor]:
         return self._members[name].state | {
-            key: state[f"{name}/{key}"] + PARENT_PACE * state[f"{PARENT}/{key}"]
+            key: state.get(f"{name}/{key}", 0) + PARENT_PACE * state[f"{PARENT}/{key}"]
             for key in self._learned
         }
 

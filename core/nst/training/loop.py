@@ -1,6 +1,7 @@
 """The one training loop: schedule, progress, checkpoints and resuming."""
 
 import ctypes
+import hashlib
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -14,14 +15,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nst import places
 from nst.devices import training_dtype
 from nst.networks.graph import Weights
 from nst.progress import Monitor
-from nst.training.optimiser import Optimiser
+from nst.training.optimiser import Muon, Optimiser
 
 CHECKPOINT_SECONDS, REPORT_SECONDS = 30, 0.25
-WARM_UP_STEPS = 30
-DECAY_SHARE = 0.7
 # A step is too small to keep many cores busy, so this many run at once. Each then starts from
 # weights that are a step out of date, which costs less than the cores would lose.
 LANES = 2
@@ -54,16 +54,23 @@ def as_arrays(tensors: Tensors) -> Weights:
     return {name: each.detach().cpu().numpy() for name, each in tensors.items()}
 
 
+def checkpoint_for(*identity: bytes) -> Path:
+    """Where a user's run is kept. One with the same identity carries on from there."""
+    (folder := places.state() / "training").mkdir(parents=True, exist_ok=True)
+    return folder / f"{hashlib.sha256(b''.join(identity)).hexdigest()[:20]}.pt"
+
+
 def train(
     lesson: Lesson,
     budget: Budget,
     checkpoint: Path,
     monitor: Monitor,
     on_checkpoint: Callable[[], None] = lambda: None,
+    optimiser: type[Optimiser] = Muon,
 ) -> None:
     """Train in place, carrying on from `checkpoint` if it exists. It is saved on any exit."""
     _keep_freed_memory()
-    run = _Run(lesson, budget)
+    run = _Run(lesson, budget, optimiser)
     if checkpoint.exists():
         run.restore(checkpoint)
     torch.manual_seed(run.step)
@@ -76,11 +83,11 @@ def train(
 
 
 class _Run:
-    def __init__(self, lesson: Lesson, budget: Budget) -> None:
+    def __init__(self, lesson: Lesson, budget: Budget, optimiser: type[Optimiser]) -> None:
         self._lesson, self._budget = lesson, budget
         self._parameters = {name: w for name, w in lesson.state.items() if w.requires_grad}
         device = next(iter(self._parameters.values())).device
-        self._optimiser = Optimiser(self._parameters, lesson.rate, training_dtype(device))
+        self._optimiser = optimiser(self._parameters, lesson.rate, training_dtype(device))
         self._threads = torch.get_num_threads()
         self._lanes = min(LANES, self._threads) if device.type == "cpu" else 1
         self._lock = Lock()
@@ -123,7 +130,7 @@ class _Run:
             with self._lock:
                 for name, each in copies.items():
                     self._parameters[name].grad = each.grad
-                self._optimiser.step(min(1, (step + 1) / WARM_UP_STEPS, (1 - used) / DECAY_SHARE))
+                self._optimiser.step(step, used)
 
     def save(self, checkpoint: Path) -> None:
         saved = {

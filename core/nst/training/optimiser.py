@@ -1,11 +1,14 @@
 """Muon for the inner convolutions and Adam for everything else."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
+WARM_UP_STEPS = 30
+# The learning rate falls to nothing over this last share of the budget.
+FALLING_SHARE = 0.7
 MOMENTUM = 0.9
 # Kernels that read or write pixels have too few rows or columns to be worth orthogonalising.
 MIN_SIDE = 16
@@ -13,6 +16,19 @@ MIN_SIDE = 16
 ADAM_SHARE = 0.5
 # Steps of a fixed length would otherwise inflate the kernels without end.
 DECAY = 0.05
+
+
+class Optimiser(Protocol):
+    def __init__(
+        self, parameters: Mapping[str, Tensor], rate: float, dtype: torch.dtype
+    ) -> None: ...
+
+    def step(self, step: int, used: float) -> None:
+        """Apply and clear the gradients, when that share of the budget is used."""
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: Mapping[str, Any]) -> None: ...
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
@@ -26,7 +42,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     return x
 
 
-class Optimiser:
+class Muon:
     """`torch.optim.Muon` takes no kernels, and needs bfloat16, which most processors lack.
 
     Parameters whose names agree up to a slash have gradients in the same steps.
@@ -46,8 +62,8 @@ class Optimiser:
         self._momenta = [torch.zeros_like(_stack(group)) for group in self._groups.values()]
 
     @torch.no_grad()
-    def step(self, pace: float) -> None:
-        """Apply and clear the gradients, at `pace` times the full learning rate."""
+    def step(self, step: int, used: float) -> None:
+        pace = min(1, (step + 1) / WARM_UP_STEPS, (1 - used) / FALLING_SHARE)
         torch.nn.utils.clip_grad_norm_(self._all, 1.0)
         self._adam.param_groups[0]["lr"] = self._rate * pace * ADAM_SHARE
         self._adam.step()

@@ -16,7 +16,7 @@ from nst.networks.transform import transform_graph
 from nst.perceptual import texture
 from nst.perceptual.flatness import Calm
 from nst.perceptual.hues import Hues
-from nst.perceptual.losses import decorrelation, out_of_range
+from nst.perceptual.losses import out_of_range, straying
 from nst.perceptual.texture import Texture, halved
 from nst.perceptual.vgg import Features, Vgg
 from nst.training.crops import CROP, SIDE, middle, paint_middle
@@ -30,8 +30,6 @@ GRAPH = transform_graph()
 # error. Without that the network keeps some parts as photographs and gives up others. It is
 # mostly taken at half size, so that the finest detail is left to the brush.
 SHAPE_LAYER, EDGE_LAYER = "relu4_2", "relu2_2"
-# The loss is the logarithm of the correlation, which pulls hardest on the styles that stray most.
-LIKENESS_FLOOR = 0.1
 # Held to the photo from the start, a network only tints it. So strokes are learned first.
 FREE_STEPS = 400
 RANGE_WEIGHT = 10
@@ -108,12 +106,11 @@ class StyleLesson:
 
         near = self._vgg(painted, (*texture.LAYERS, SHAPE_LAYER))
         far = self._vgg(halved(painted), texture.FAR_LAYERS)
-        likeness = 1 - decorrelation(near[SHAPE_LAYER], exercise.features)
-        straying = -(likeness.relu() + LIKENESS_FLOOR).log()
+        strayed = straying(near[SHAPE_LAYER], exercise.features)
         compared = (near, photos) if self._manner.crisp else (far, halved(photos))
         return (
             self._texture.error(painted, photos, near, far)
-            + self._manner.shapes * min(0.5 + step / FREE_STEPS / 2, 1) * straying
+            + self._manner.shapes * min(0.5 + step / FREE_STEPS / 2, 1) * strayed
             + self._manner.edges * self._edge_error(*compared)
             + self._manner.calm * self._calm.error(painted, photos)
             + self._manner.hues * self._hues.error(painted, photos)

@@ -1,12 +1,11 @@
 """From a painting to a style file."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import torch
 
-from nst import places, stylefile
+from nst import catalogue, stylefile
 from nst.backends.feedforward.lesson import GRAPH, Manner, StyleLesson, painting_crops, practice_on
 from nst.imaging.pixels import Pixels
 from nst.networks.graph import Weights
@@ -15,7 +14,7 @@ from nst.perceptual import vgg_files
 from nst.perceptual.losses import gram, points
 from nst.perceptual.vgg import Vgg
 from nst.progress import Monitor
-from nst.training.loop import Budget, as_arrays, train
+from nst.training.loop import Budget, as_arrays, checkpoint_for, train
 from nst.training.photos import Source
 from nst.training.samples import sample_photos
 
@@ -46,7 +45,7 @@ def nearest_built_in(
         pairs = zip(surface(painted[None]), wanted, strict=True)
         return sum(((ours - theirs).norm() / theirs.norm()).item() for ours, theirs in pairs)
 
-    return min(sorted((places.WEIGHTS / "styles").iterdir()), key=distance)
+    return min((each.source for each in catalogue.built_in("feedforward")), key=distance)
 
 
 def train_style(
@@ -66,9 +65,7 @@ def train_style(
     Training that was interrupted carries on if the painting, start, manner and header are the same.
     """
     origin = start.read_bytes() if start else b""
-    identity = hashlib.sha256(painting.tobytes() + origin + repr((manner, header)).encode())
-    checkpoint = places.state() / "training" / f"{identity.hexdigest()[:20]}.pt"
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    checkpoint = checkpoint_for(painting.tobytes(), origin, repr((manner, header)).encode())
 
     vgg = Vgg(vgg_files.load("vgg16", monitor.part(0, 0)), device)
     practice = practice_on(photos, vgg, USES)

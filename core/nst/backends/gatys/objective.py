@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from nst.backends.gatys.blocks import Block, Blocks
 from nst.backends.gatys.recipe import Recipe
-from nst.perceptual.losses import gram, points
+from nst.perceptual.losses import gram, points, total_variation
 from nst.perceptual.vgg import stride
 from nst.settings import layer_weights
 
@@ -101,12 +101,8 @@ class Objective:
             gradient.add_(excess, alpha=2 * RANGE_WEIGHT / picture.numel())
         if self._recipe.tv_weight:
             picture = picture.detach().requires_grad_()
-            squares = picture.diff(dim=2).square().sum() + picture.diff(dim=3).square().sum()
-            variation = (
-                self._recipe.tv_weight
-                * squares
-                / (2 if self._recipe.published else picture.numel())
-            )
+            scale = picture.numel() / 2 if self._recipe.published else 1
+            variation = self._recipe.tv_weight * scale * total_variation(picture)
             loss, gradient = (
                 loss + variation.detach(),
                 gradient + torch.autograd.grad(variation, picture)[0],

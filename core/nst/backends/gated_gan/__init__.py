@@ -1,0 +1,1 @@
+"""A painter's manner, learned from a whole collection (Chen et al., Gated-GAN)."""
