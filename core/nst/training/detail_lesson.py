@@ -1,4 +1,4 @@
-"""Teaching the detail network to restore paintings that were halved."""
+"""Teaching the detail network to do what `wet_paint` does, many times faster."""
 
 import numpy as np
 import torch
@@ -6,62 +6,58 @@ from torch import Tensor
 from torch.nn import functional
 
 from nst.networks.detail import detail_graph
+from nst.networks.graph import Weights
 from nst.networks.torch_graph import TorchGraph
-from nst.perceptual.losses import gram, points
-from nst.perceptual.vgg import Vgg
+from nst.perceptual.artefacts import lattice
+from nst.perceptual.blur import gaussian
+from nst.training import wet_paint
 from nst.training.initial import random_noise, random_weights
 from nst.training.loop import Tensors
 from nst.training.photos import Source, as_tensor, random_crop
 
 GRAPH = detail_graph()
-BATCH, CROP, CONTEXT = 4, 80, 16
-# Reproductions are soft at their own size; shrunk, they show what crisp paint is.
-ZOOM = (0.4, 0.9)
-LAYERS = ("relu1_2", "relu2_2")
-PIXEL_WEIGHT, COLOUR_WEIGHT, FEATURE_WEIGHT = 4, 20, 1
+BATCH, SIDE, CONTEXT = 3, 48, 8
+# The network also meets its own results, as they are or resampled on the way to the photo's size.
+AGAIN_SHARE, AGAIN_ZOOM = 0.45, (0.6, 1)
+# A pixel loss alone would blur, so the finest detail must also be as strong as it is there.
+COLOUR_WEIGHT, FINE_WEIGHT, STRENGTH_WEIGHT, LATTICE_WEIGHT = 2, 1, 2, 1
 
 
 class DetailLesson:
-    """A pixel loss alone would blur, so local Gram matrices ask for the grain as well."""
+    """`paintings` are results of the styles, at their own pixels."""
 
-    rate = 2e-3
+    rate = 3e-3
 
-    def __init__(self, paintings: Source, vgg: Vgg) -> None:
-        self._paintings, self._vgg = paintings, vgg
-        self.state = {name: w.to(vgg.device).requires_grad_() for name, w in _untrained().items()}
+    def __init__(self, paintings: Source, device: torch.device, start: Weights | None) -> None:
+        self._paintings, self._device = paintings, device
+        first = {name: torch.tensor(w) for name, w in start.items()} if start else _untrained()
+        self.state = {name: each.to(device).requires_grad_() for name, each in first.items()}
 
     def loss(self, state: Tensors, step: int, random: np.random.Generator) -> Tensor:
-        side = CROP + 2 * CONTEXT
-        crops = [random_crop(self._paintings(random), side, ZOOM, random) for _ in range(BATCH)]
-        sharp = as_tensor(np.stack(crops)).to(self._vgg.device)
-        small = _softened(_resized(sharp, side // 2), random.uniform(0, 0.5))
-        whole = TorchGraph(GRAPH, state, self._vgg.dtype)(small, random_noise(GRAPH, small))
-        ours, theirs = (x[..., CONTEXT:-CONTEXT, CONTEXT:-CONTEXT].float() for x in (whole, sharp))
-
-        loss = PIXEL_WEIGHT * (ours - theirs).abs().mean()
-        loss += COLOUR_WEIGHT * functional.avg_pool2d(ours - theirs, 8).abs().mean()
-        wanted = self._vgg(theirs, LAYERS)
-        for name, features in self._vgg(ours, LAYERS).items():
-            target = wanted[name]
-            loss += FEATURE_WEIGHT * (features - target).float().norm() / target.float().norm() / 2
-            grams, targets = _local_grams(features), _local_grams(target)
-            loss += ((grams - targets).norm(dim=1) / (targets.norm(dim=1) + 1e-3)).mean()
-        return loss
-
-
-def _local_grams(features: Tensor) -> Tensor:
-    """One flattened Gram matrix for each quarter of each crop."""
-    quarters = [part for half in features.chunk(2, 2) for part in half.chunk(2, 3)]
-    return gram(points(torch.cat(quarters))).flatten(1).float()
-
-
-def _resized(pictures: Tensor, side: int) -> Tensor:
-    return functional.interpolate(pictures, side, mode="bicubic", antialias=True).clamp(0, 1)
-
-
-def _softened(pictures: Tensor, amount: float) -> Tensor:
-    """Painted and resampled input is softer than a halved picture."""
-    return pictures.lerp(functional.avg_pool2d(pictures, 3, 1, 1, count_include_pad=False), amount)
+        crops = [random_crop(self._paintings(random), SIDE, (1, 1), random) for _ in range(BATCH)]
+        small, network = (
+            as_tensor(np.stack(crops)).to(self._device),
+            TorchGraph(GRAPH, state, torch.float32),
+        )
+        if random.random() < AGAIN_SHARE:
+            with torch.no_grad():
+                once = network(small, random_noise(GRAPH, state, small)).clamp(0, 1)
+            side = round(SIDE * random.uniform(*AGAIN_ZOOM)) * 2
+            once = functional.interpolate(once, side, mode="bicubic", antialias=True)
+            small = once[..., 4 : 4 + SIDE, 4 : 4 + SIDE]
+        noise = random_noise(GRAPH, state, small)
+        wanted = wet_paint.doubled(small, functional.pixel_shuffle(noise[-1], 2))
+        ours, theirs = (
+            x[..., CONTEXT:-CONTEXT, CONTEXT:-CONTEXT] for x in (network(small, noise), wanted)
+        )
+        fine = [x - gaussian(x, 1) for x in (ours, theirs)]
+        return (
+            functional.l1_loss(ours, theirs)
+            + COLOUR_WEIGHT * functional.avg_pool2d(ours - theirs, 16).abs().mean()
+            + FINE_WEIGHT * functional.l1_loss(fine[0], fine[1])
+            + STRENGTH_WEIGHT * functional.avg_pool2d(fine[0].abs() - fine[1].abs(), 8).abs().mean()
+            + LATTICE_WEIGHT * lattice(ours - theirs, 4)
+        )
 
 
 def _untrained() -> dict[str, Tensor]:
