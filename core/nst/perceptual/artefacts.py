@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch.nn import functional
 
-from nst.perceptual.flatness import blurred
+from nst.perceptual.blur import blurred
 from nst.perceptual.losses import opponent
 
 

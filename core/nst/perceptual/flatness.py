@@ -3,6 +3,7 @@
 from torch import Tensor
 from torch.nn import functional
 
+from nst.perceptual.blur import blurred
 from nst.perceptual.losses import opponent
 
 # A photo counts as half flat where its detail is this strong.
@@ -41,7 +42,3 @@ def _specks(pictures: Tensor) -> Tensor:
     """The energy of the finest detail, in cells of 4 pixels."""
     grey = pictures.mean(1, keepdim=True)
     return functional.avg_pool2d((grey - blurred(grey, 3)).square(), 4)
-
-
-def blurred(x: Tensor, side: int) -> Tensor:
-    return functional.avg_pool2d(x, side, 1, side // 2, count_include_pad=False)

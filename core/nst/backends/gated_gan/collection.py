@@ -10,12 +10,15 @@ from threading import Lock
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from nst.backends.gated_gan.survey import Survey, at, random_spots, traits
 from nst.imaging.pixels import Pixels
 from nst.perceptual.artefacts import confetti
+from nst.perceptual.flatness import Calm
 from nst.perceptual.grain import Grain
 from nst.perceptual.losses import gram, points
+from nst.perceptual.outlines import drawnness
 from nst.perceptual.vgg import Features
 from nst.training.crops import CROP
 from nst.training.photos import as_tensor, random_crop
@@ -28,9 +31,11 @@ FIRST_CROPS, TYPICAL_CROPS = 32, 96
 # For each trait: how far a photo's typical value moves to the collection's, how far it spreads,
 # and how much it counts in finding a like spot. Tints move only part of the way, or a yellow
 # collection would turn skies green. They spread further, since matching dulls them.
-SHIFT = (1.1, 0.75, 0.75, 1, 1)
-RANGE = (0.9, 1.15, 1.15, 0.65, 0.85)
+SHIFT = (0.95, 0.3, 0.8, 1, 1)
+RANGE = (1, 1.35, 1.2, 0.65, 0.85)
 IMPORTANCE = (1, 1, 1, 1, 0.8)
+# Photos have large black parts, which painters avoid.
+SHADOWS = 0.9
 GRAIN = 0.95
 
 
@@ -42,6 +47,7 @@ class Collection:
         self._device, random = photos.device, np.random.default_rng(0)
         crops = self._crops(TYPICAL_CROPS, random)
         self.grain, self.confetti = Grain(crops, GRAIN), confetti(crops).mean().item()
+        self.calm, self.drawnness = Calm(crops), drawnness(crops)
         (self._own_spread, self._own_mean), (self._photo_spread, self._photo_mean) = (
             torch.std_mean(points(traits(each)).flatten(0, 1), 0) for each in (crops, photos)
         )
@@ -76,11 +82,17 @@ class Collection:
         """Rows of a photo's traits, in standard deviations."""
         return (photo_traits - self._photo_mean) / self._photo_spread
 
+    def expected(self, places: Tensor) -> Tensor:
+        """The traits that a painting would have there."""
+        usual = self._photo_mean.lerp(self._own_mean, places.new_tensor(SHIFT))
+        gaps = places * places.new_tensor(RANGE)
+        gaps[..., 0] = functional.leaky_relu(gaps[..., 0], SHADOWS)
+        return usual + gaps * self._own_spread
+
     def like(self, places: Tensor) -> Features:
         """A spot of the paintings for each of a photo's places."""
-        shift, reach, importance = (places.new_tensor(v) for v in (SHIFT, RANGE, IMPORTANCE))
-        wanted = self._photo_mean.lerp(self._own_mean, shift) + places * reach * self._own_spread
-        candidates, scale = self._any(CANDIDATES), importance / self._own_spread
+        wanted, candidates = self.expected(places), self._any(CANDIDATES)
+        scale = places.new_tensor(IMPORTANCE) / self._own_spread
         offered = self._kept["traits"][candidates] * scale
         gaps = torch.addmm(offered.square().sum(1), wanted * scale, offered.T, alpha=-2)
         return self._rows(candidates[gaps.min(1).indices])

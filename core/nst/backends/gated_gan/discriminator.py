@@ -18,18 +18,21 @@ from nst.perceptual.vgg import Features
 
 # Each map's share of the verdict, and the spots that it judges. A deep map has few cells.
 HEADS = {
-    "pixels": (0.09, 1024),
-    "relu1_2": (0.09, 1024),
-    "relu2_2": (0.13, 1024),
-    "relu3_2": (0.19, 1024),
-    "layer2": (0.18, 512),
-    "layer3": (0.19, 256),
-    "layer4": (0.13, 96),
+    "pixels": (0.07, 768),
+    "relu1_2": (0.06, 768),
+    "relu2_2": (0.09, 768),
+    "relu3_2": (0.12, 768),
+    "relu4_2": (0.13, 512),
+    "layer2": (0.13, 512),
+    "layer3": (0.21, 256),
+    "layer4": (0.19, 96),
 }
 WIDTH, RATE = 160, 2e-3
 # A head learns from this many of the newest spots, and as many from the pool of earlier ones.
-LESSON_SPOTS, POOL = 192, 12
-CLASS_SPOTS, CLASS_LEARNING, CLASS_WEIGHT = 48, 0.3, 0.35
+LESSON_SPOTS, POOL = 128, 12
+CLASS_SPOTS, CLASS_LEARNING, CLASS_WEIGHT = 32, 0.3, 0.25
+# Beyond this cross-entropy a spot is let be, or greens would vanish from a collection with few.
+HOPELESS = 1.2
 # The few traits would be lost among hundreds of features.
 PLACE_GAIN = 2
 
@@ -84,9 +87,8 @@ class Discriminator:
                 self._learn(name, index, newest, classes[name])
                 scores, logits = head.requires_grad_(False)(rows, places[:count])
             shortfall = (1 - scores[:, index]).relu().square().mean()
-            errors.append(
-                share * (shortfall - CLASS_WEIGHT * logits.log_softmax(1)[:, index].mean())
-            )
+            confusion = (-logits.log_softmax(1)[:, index]).clamp(max=HOPELESS).mean()
+            errors.append(share * (shortfall + CLASS_WEIGHT * confusion))
         return torch.stack(errors).sum()
 
     def _learn(self, name: str, index: int, newest: tuple[Tensor, ...], classes: Tensor) -> None:

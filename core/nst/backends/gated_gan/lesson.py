@@ -1,6 +1,6 @@
 """Teaching a gate its collection's manner, in hours and not weeks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from nst.imaging.pixels import Pixels
 from nst.networks.graph import Weights
 from nst.perceptual.artefacts import confetti, lattice
 from nst.perceptual.losses import gram, out_of_range, straying, total_variation
+from nst.perceptual.outlines import uninked
 from nst.perceptual.slices import ordered, rank_error
 from nst.perceptual.vgg import Features
 from nst.training.crops import GRID, SIDE, middle, paint_middle
@@ -26,16 +27,21 @@ GATED, AUTO_ENCODER = gated_graph(), gated_graph(0)
 SPOTS_A_CROP, TYPICAL_PAIRS = 768, 64
 # How often a photo's crop is practised on, and the share of steps that survey more paintings.
 USES, STUDY_SHARE = 4, 0.3
-SHAPE_LAYER = "relu3_2"
+SHAPE_LAYER = "relu4_2"
 # The discriminator finds what is wrong, but slowly. Statistics give strokes in a few hundred steps.
 TEXTURE_SHARES = {"pixels": 0.1, "relu1_2": 0.25, "relu2_2": 0.27, "relu3_2": 0.38}
 DIRECTIONS = 32
-ADVERSARIAL_WEIGHT, TEXTURE_WEIGHT, SHAPE_WEIGHT = 2, 1, 0.15
+ADVERSARIAL_WEIGHT, TEXTURE_WEIGHT = 2.5, 0.6
+# Each gate's content weight rises and falls within these bounds, to keep it straying this far.
+STRAYING, SHAPE_WEIGHTS, ADAPTATION = 0.48, (0.2, 0.9), 0.15
+# How much louder than expected an edge may be, as a logarithm.
+BLOT_MARGIN, BLOT_WEIGHT = 0.25, 20
 # For light, the two tints, detail and edges.
-TRAIT_WEIGHTS = (2, 5, 5, 0.05, 0.04)
-LATTICE_WEIGHT, CONFETTI_WEIGHT = 12, 25
+TRAIT_WEIGHTS = (3, 14, 8, 0.05, 0.04)
+LATTICE_WEIGHT, CONFETTI_WEIGHT = 12, 40
 # Specks this loud cost double, so a few loud ones are no bargain.
 LOUD_CONFETTI = 0.02
+CALM_WEIGHT, INK_WEIGHT = 0.7, 120
 GRAIN_WEIGHT, RANGE_WEIGHT, VARIATION_WEIGHT = 0.5, 10, 0.5
 # The auto-encoder keeps the trunk general, so that later gates can use it. It needs few steps.
 RECONSTRUCTION_WEIGHT, RECONSTRUCTION_SHARE = 0.3, 0.1
@@ -53,12 +59,12 @@ class Studio:
         typical = middle(as_tensor(pairs)).to(self.device)
         self.collections = [Collection(each, typical, survey) for each in paintings]
         self.discriminator = Discriminator(self.collections)
-        self.practice = Practice(self._exercise, USES)
+        self.practice: Practice[Exercise] = Practice(self._exercise, USES)
 
     def _exercise(self, random: np.random.Generator) -> Exercise:
         crops = photo_pair(self._photos, SIDE, random)
         seen = middle(as_tensor(crops)).to(self.device)
-        return Exercise(crops, _shapes(self.survey.vgg(seen, [SHAPE_LAYER])).half())
+        return Exercise(crops, self.survey.vgg(seen, [SHAPE_LAYER])[SHAPE_LAYER].half())
 
 
 class GateLesson:
@@ -68,6 +74,7 @@ class GateLesson:
 
     def __init__(self, studio: Studio, index: int, start: Weights, *, frozen: bool) -> None:
         self._studio, self._index, self._frozen = studio, index, frozen
+        self._shape_weight = 0.4
         self.state = {
             name: torch.tensor(
                 w, device=studio.device, requires_grad=not (frozen and name in TRUNK)
@@ -84,17 +91,23 @@ class GateLesson:
         painted, photos = paint_middle(GATED, state, shown, dtype, random), middle(shown)
 
         spots, maps = random_spots(painted, SPOTS_A_CROP), studio.survey.maps(painted)
-        places = collection.places(at(traits(photos), spots))
+        before, after = traits(photos), traits(painted)
+        places = collection.places(at(before, spots))
         fake, real = {name: at(x, spots) for name, x in maps.items()}, collection.like(places)
-        gaps = (at(traits(painted), spots) - real["traits"]).square().mean(0)
+        # Like spots have the collection's own colours, but duller ones on average.
+        wanted = (real["traits"] + collection.expected(places)) / 2
+        gaps = (at(after, spots) - wanted).square().mean(0)
         specks = (confetti(painted) - confetti(photos).clamp(collection.confetti)).relu()
         loss = (
             ADVERSARIAL_WEIGHT * studio.discriminator.error(self._index, fake, real, places)
             + TEXTURE_WEIGHT * _texture_error(fake, real, collection)
-            + SHAPE_WEIGHT * straying(_shapes(maps), exercise.features)
+            + self._held(straying(maps[SHAPE_LAYER], exercise.features))
             + gaps @ gaps.new_tensor(TRAIT_WEIGHTS)
             + LATTICE_WEIGHT * lattice(painted, GRID)
             + CONFETTI_WEIGHT * (specks * (1 + specks / LOUD_CONFETTI)).mean()
+            + BLOT_WEIGHT * _blots(before, after, collection)
+            + CALM_WEIGHT * collection.calm.error(painted, photos)
+            + INK_WEIGHT * collection.drawnness * uninked(painted, photos)
             + GRAIN_WEIGHT * collection.grain.excess(painted)
             + VARIATION_WEIGHT * total_variation(painted)
             + RANGE_WEIGHT * out_of_range(painted)
@@ -104,17 +117,27 @@ class GateLesson:
             loss += RECONSTRUCTION_WEIGHT * functional.l1_loss(rebuilt, photos)
         return loss
 
+    def _held(self, strayed: Tensor) -> Tensor:
+        """Some manners dissolve a photo and others hardly touch it, so no one weight would do."""
+        weight = self._shape_weight * np.exp(ADAPTATION * (strayed.item() - STRAYING))
+        self._shape_weight = float(np.clip(weight, *SHAPE_WEIGHTS))
+        return self._shape_weight * strayed
 
-def _shapes(maps: Mapping[str, Tensor]) -> Tensor:
-    """Pooled, so that strokes are not held against a picture."""
-    return functional.avg_pool2d(maps[SHAPE_LAYER], 2)
+
+def _blots(before: Tensor, after: Tensor, collection: Collection) -> Tensor:
+    """Loud marks where the photo has none. Deep features take them for seals and signatures."""
+    expected = collection.expected(collection.places(before.movedim(1, 3)))[..., -1]
+    allowed = functional.max_pool2d(expected, 3, 1, 1) + BLOT_MARGIN
+    return (after[:, -1] - allowed).relu().square().mean()
 
 
 def _texture_error(fake: Features, real: Features, collection: Collection) -> Tensor:
     """Gram and sliced Wasserstein distances, for each of the two crops."""
     errors = []
     for name, share in TEXTURE_SHARES.items():
-        ours, theirs = (torch.unflatten(rows[name], 0, (-1, 2)).swapaxes(0, 1) for rows in (fake, real))
+        ours, theirs = (
+            torch.unflatten(rows[name], 0, (-1, 2)).swapaxes(0, 1) for rows in (fake, real)
+        )
         lines = functional.normalize(ours.new_empty(DIRECTIONS, ours.shape[2]).normal_())
         slices, targets = ((lines @ each.mT).flatten(0, 1) for each in (ours, theirs))
         sliced = rank_error(slices, ordered(targets)) / collection.variances[name]

@@ -4,12 +4,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nst.perceptual.flatness import blurred, detail
+from nst.perceptual.blur import blurred
+from nst.perceptual.flatness import detail
 from nst.perceptual.losses import opponent, points
 from nst.perceptual.resnet import ResNet
 from nst.perceptual.vgg import Features, Vgg
 
-VGG_LAYERS = ("relu1_2", "relu2_2", "relu3_2")
+VGG_LAYERS = ("relu1_2", "relu2_2", "relu3_2", "relu4_2")
 RESNET_LAYERS = ("layer2", "layer3", "layer4")
 # ResNet's strides would print their grid on the pictures, so it sees them at ever new sizes.
 RESNET_ZOOM = (0.88, 1.18)
@@ -52,8 +53,10 @@ def at(features: Tensor, spots: Tensor) -> Tensor:
 
 def traits(pictures: Tensor) -> Tensor:
     """N×TRAITS at a quarter of the size."""
-    colours = blurred(opponent(functional.avg_pool2d(pictures, 4)), 3)
+    whole = opponent(pictures)
+    colours = blurred(functional.avg_pool2d(whole, 4), 3)
+    # Tints are relative to the light, so a dark wood is as green as a sunny one.
+    light, tints = colours[:, :1], colours[:, 1:] * 0.65 / (colours[:, :1].relu() + 0.2)
     around = functional.interpolate(detail(pictures), scale_factor=2, mode="bilinear")
-    half = opponent(functional.avg_pool2d(pictures, 2))
-    edge = functional.avg_pool2d((half - blurred(half, 3)).norm(dim=1, keepdim=True), 2)
-    return torch.cat([colours, (around + 0.003).log(), (edge + 0.01).log()], 1)
+    energy = functional.avg_pool2d((whole - blurred(whole, 5)).square().sum(1, keepdim=True), 4)
+    return torch.cat([light, tints, (around + 0.003).log(), (energy + 2e-4).log() / 2], 1)
