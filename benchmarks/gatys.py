@@ -71,7 +71,9 @@ def main(
             row(
                 large.stem,
                 "standard",
-                *command(*line("nst-batch", large, "-o", results, "-s", pairs[1])),
+                *command(
+                    *line("nst-batch", large, "-o", results, "-s", pairs[1], "--backend", "gatys")
+                ),
                 "GB",
             )
 

@@ -18,7 +18,7 @@ import nst
 
 
 def dialog(gimp: Gimp, worker: str) -> None:
-    tiles, began = min(len(nst.styles()), 12), time.perf_counter()
+    tiles, began = min(len(nst.styles()), 16), time.perf_counter()
     gimp.script.start("stylize(image, [layer], 'INTERACTIVE')")
     window = Dialog(gimp)
     row(f"dialog up, {worker} worker", up := time.perf_counter() - began)

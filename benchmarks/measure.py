@@ -58,7 +58,7 @@ def resized(photo: Path, size: tuple[int, int]) -> Image.Image:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder to work in, with a ledger of its own."""
+    """A folder to work in, with a ledger and a cache of its own."""
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_STATE_HOME"] = f"{folder}/state"
+        os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_CACHE_HOME=f"{folder}/cache")
         yield Path(folder)

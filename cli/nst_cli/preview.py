@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from nst import Monitor, NstError, Painter, Settings, SettingsError
-from nst.backends import BACKENDS
 from nst.catalogue import Style
 from nst.imaging import writers
 from nst.imaging.colour import in_srgb
@@ -29,8 +28,7 @@ def write_preview(photo: Path, styles: list[Style], output: Path, *, overwrite: 
     frame, cells = in_srgb(shrink_to(load_frame(photo), LONG_SIDE)), []
     with progress_bar("Painting") as show:
         for style in styles:
-            quality = {"quality": "draft"} if BACKENDS[style.backend].slow else {}
-            painter = Painter(Settings.from_mapping({"style": style, **quality}))
+            painter = Painter(Settings(style))
             cells.append(shrink_to(painter.paint(frame, Monitor()), CELL_SIDE).colour)
             show(len(cells) / len(styles))
     sheet = contact_sheet(cells, [style.name for style in styles], min(COLUMNS, len(styles)))

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from nst import Monitor, NstError, PictureError, Settings, devices, own_styles, places
+from nst import Monitor, NstError, PictureError, Settings, catalogue, devices, own_styles, places
 from nst.backends.feedforward import trainer as feedforward
-from nst.backends.feedforward.lesson import GRAPH, Manner
 from nst.backends.gated_gan import trainer as gated_gan
 from nst.backends.gated_gan.generator import gated_graph
+from nst.backends.meta.generated import generated
 from nst.imaging import writers
 from nst.imaging.picture import Frame, Picture
 from nst.imaging.pixels import Pixels
@@ -20,6 +20,7 @@ from nst.networks.graph import Graph, Weights
 from nst.networks.network import Network
 from nst.sheet import contact_sheet
 from nst.training.loop import Budget
+from nst.training.painting import Manner
 from nst.training.photos import Source, any_of, read_pixels, read_small
 from nst.training.samples import sample_photos
 from nst.training.scenes import samples_and_scenes
@@ -67,13 +68,13 @@ def learn_picture(picture: Path, course: Course) -> int:
         data, checkpoint = feedforward.train_style(
             painting,
             photos,
-            start=feedforward.nearest_built_in(painting, manner, device, monitor.part(0, 0)),
+            start=generated(catalogue.from_file(picture), monitor.part(0, 0), manner.size),
             manner=manner,
             budget=Budget(course.minutes),
             header=course.header(course.names[0]),
             device=device,
             monitor=monitor,
-            on_checkpoint=lambda weights: _write_sheet(GRAPH, [weights], course),
+            on_checkpoint=lambda graph, weights: _write_sheet(graph, [weights], course),
         )
         return [data], checkpoint
 

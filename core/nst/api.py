@@ -69,9 +69,7 @@ def stylize(
 
 def painter_for(settings: Settings) -> Painter:
     """A painter, reused while the settings and the files that they name stay the same."""
-    sources = [
-        catalogue.find(each, settings.backend).source for each in settings.styles
-    ] + settings.masks
+    sources = [style.source for style in catalogue.styles_in(settings)] + settings.masks
     if not all(isinstance(each, str | os.PathLike) and os.path.isfile(each) for each in sources):
         return Painter(settings)
     stamps = [(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in map(os.stat, sources)]

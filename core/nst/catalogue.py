@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from nst import places, stylefile
 from nst.backends import BACKENDS, PICTURE_BACKEND
 from nst.errors import StyleError
 from nst.imaging.formats import HEADER_BYTES, RAW_SUFFIXES, format_of_suffix, identify
+from nst.settings import Settings
 
 MAX_SCALE = 4
 BUILT_IN_FOLDER = places.WEIGHTS / "styles"
@@ -71,14 +72,22 @@ def find(source: Any, backend: str | None = None) -> Style:
         nearest = get_close_matches(str(source).lower(), named, n=1)
         advice = f"Did you mean {nearest[0]}?" if nearest else "`nst styles` lists the names."
         raise StyleError(f"There is no style or file named {str(source)!r}. {advice}")
+    if style.kind == "picture" and backend and BACKENDS[backend].pictures:
+        return replace(style, backend=backend)
     if backend not in (None, style.backend):
-        advice = (
-            "Use `nst train` to make an instant style of it." if style.kind == "picture" else ""
-        )
+        advice = "`nst styles add` makes a style file of it." * (style.kind == "picture")
         raise StyleError(
             f"{style.name} is for the {style.backend} backend, not {backend}. {advice}".strip()
         )
     return style
+
+
+def styles_in(settings: Settings) -> list[Style]:
+    """Each style that the settings name, with the backend that will paint it."""
+    found = [find(each, settings.backend) for each in settings.styles]
+    return [
+        find(each, settings.picture_backend) if each.kind == "picture" else each for each in found
+    ]
 
 
 def from_file(path: Path, kind: str = "file") -> Style:
@@ -95,7 +104,7 @@ def from_file(path: Path, kind: str = "file") -> Style:
 
 
 def _described(path: Path, kind: str, header: dict[str, str]) -> Style:
-    if header.get("backend") not in BACKENDS or BACKENDS[header["backend"]].slow:
+    if header.get("backend") not in BACKENDS or BACKENDS[header["backend"]].pictures:
         raise StyleError(
             f"{path} needs a backend that this version of nst lacks; upgrade to use it."
         )

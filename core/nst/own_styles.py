@@ -5,9 +5,11 @@ import time
 from pathlib import Path
 
 from nst import catalogue, places, stylefile
+from nst.backends.meta.generated import generated
 from nst.errors import StyleError
 from nst.imaging import readers
 from nst.painter import Painter
+from nst.progress import Monitor
 from nst.settings import Settings
 
 MAX_NAME_BYTES = 80
@@ -26,10 +28,12 @@ def check_name(name: str, *, overwrite: bool) -> None:
         raise StyleError(f"You have a style named {name}. Choose another name, or --overwrite.")
 
 
-def add(file: Path, name: str, *, overwrite: bool) -> Path:
-    """Copy a file that has been found to work as a style."""
+def add(file: Path, name: str, *, keep_picture: bool, overwrite: bool) -> Path:
+    """Copy a file that has been found to work as a style, or the network made of a picture."""
     check_name(name, overwrite=overwrite)
     style = catalogue.from_file(file)
+    if style.kind == "picture" and not keep_picture:
+        return store(generated(style, Monitor()).read_bytes(), name)
     if style.kind == "picture":
         readers.read(file)
     else:

@@ -41,9 +41,7 @@ class Painter:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.styles: list[Style] = [
-            catalogue.find(each, settings.backend) for each in settings.styles
-        ]
+        self.styles: list[Style] = catalogue.styles_in(settings)
         self._masks = [load_mask(each) for each in settings.masks]
         self._groups = self._grouped()
         self._preparing = Lock()

@@ -19,8 +19,12 @@ def state() -> Path:
     return platformdirs.user_state_path("nst", appauthor=False)
 
 
+def cache() -> Path:
+    """What can be made again."""
+    return platformdirs.user_cache_path("nst", appauthor=False)
+
+
 def environment() -> dict[str, str]:
     """The variables that a process started from elsewhere needs to find the same files."""
-    return {
-        name: os.environ[name] for name in ("XDG_DATA_HOME", "XDG_STATE_HOME") if name in os.environ
-    }
+    names = ("XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
+    return {name: os.environ[name] for name in names if name in os.environ}

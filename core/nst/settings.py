@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
+from itertools import dropwhile
 from numbers import Integral, Real
 from typing import Any, Literal
 
-from nst.backends import BACKENDS
+from nst.backends import BACKENDS, PICTURE_BACKEND
 from nst.errors import SettingsError
 from nst.imaging.formats import WRITTEN, format_of_suffix
 
@@ -31,7 +32,8 @@ class Settings:
         threads: all cores if None.
         max_size: shrink the long side to this first.
         format: of written files; if None the input's, where that suits a painting.
-        quality: of the Gatys backend. It gives the settings after `vgg` that are None.
+        quality: of the Gatys backend. It gives the settings after it that are None. Any of
+            these settings chooses that backend for a picture.
     """
 
     style: Source | Sequence[Source] = "starry-night"
@@ -51,8 +53,8 @@ class Settings:
     keep_gps: bool = False
     keep_previews: bool = False
 
-    quality: Literal["draft", "standard", "best", "paper"] = "standard"
-    vgg: str = "vgg16"
+    quality: Literal["draft", "standard", "best", "paper"] | None = None
+    vgg: str | None = None
     iterations: int | None = None
     alpha_beta: float | None = None
     content_layers: str | None = None
@@ -89,6 +91,13 @@ class Settings:
     @property
     def styles(self) -> list[Source]:
         return _listed(self.style)
+
+    @property
+    def picture_backend(self) -> str:
+        """What paints when the style is a picture."""
+        for_gatys = dropwhile(lambda field: field.name != "quality", fields(self))
+        asked = any(getattr(self, field.name) is not None for field in for_gatys)
+        return self.backend or ("gatys" if asked else PICTURE_BACKEND)
 
     @property
     def masks(self) -> list[Source]:

@@ -10,7 +10,8 @@ import safetensors
 import safetensors.numpy
 
 from nst.errors import StyleError
-from nst.networks.graph import Graph, Weights, weight_shapes
+from nst.networks.graph import SWATCH_SIDES, Graph, Weights, weight_shapes
+from nst.networks.transform import transform_graph
 
 SUFFIX = ".safetensors"
 FORMAT, VERSION = "nst-style", 1
@@ -40,6 +41,13 @@ def read_weights(path: Path, graph: Graph) -> Weights:
         if found != shapes:
             raise StyleError(f"{path} does not hold the network that its header names.")
         return finite(path, {name: file.get_tensor(name).astype(np.float32) for name in shapes})
+
+
+def read_transform(path: Path) -> tuple[Graph, Weights]:
+    """A feed-forward style's network, with swatches or without."""
+    with _opened(path) as file:
+        graph = transform_graph(swatched=not SWATCH_SIDES.keys().isdisjoint(file.keys()))
+    return graph, read_weights(path, graph)
 
 
 def finite(path: Path, weights: Weights) -> Weights:

@@ -52,7 +52,7 @@ def read(config: Any, known: dict[str, Raster] | None = None) -> Choice:
         "strength": value("strength"),
         "stroke_size": max(stroke, SMALLEST_STROKE) if stroke else "native",
         "preserve_color": value("preserve-color"),
-        "quality": value("quality"),
+        "quality": None if value("quality") == "instant" else value("quality"),
         "seed": value("seed"),
     }
     return Choice(settings, {style: known[style] for style in layers})

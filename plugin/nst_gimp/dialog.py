@@ -165,7 +165,7 @@ class _Dialog:
             self._refresh()
 
     def _progress(self, header: dict[str, Any]) -> None:
-        _enable(self._quality, header["slow"])
+        _enable(self._quality, header["tunable"])
         self._status.progress(header)
 
     def _zoom(self, button: Any) -> None:

@@ -9,7 +9,7 @@ from gi.repository import Gtk, Pango
 from nst_gimp import pixbufs
 
 THUMBNAIL = (112, 80)
-COLUMNS = 3
+COLUMNS = 4
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,10 @@ class NeuralStyle(Gimp.PlugIn):  # type: ignore[misc]
 
 def _add_arguments(procedure: Any) -> None:
     qualities = Gimp.Choice.new()
-    for index, quality in enumerate(("draft", "standard", "best")):
+    for index, quality in enumerate(("instant", "draft", "standard", "best")):
         qualities.add(quality, index, quality.title(), "")
     stroke_help = "2 doubles the strokes; 0 paints at the layer's own pixels"
+    quality_help = "For a picture as the style. The others are finer, and take minutes"
     arguments = [
         ("string", "style", "Style", STYLE_HELP, "starry-night"),
         ("double", "strength", "Str_ength", "How much of the painting shows", 0, 1, 1),
@@ -49,7 +50,7 @@ def _add_arguments(procedure: Any) -> None:
         ("boolean", "preserve-color", "_Preserve colour", "Keep the photo's colours", False),
         ("string", "second-style", "Blend with", "A style to blend with, or nothing", ""),
         ("double", "blend", "Secon_d style's share", "Its part of the blend", 0, 1, 0.5),
-        ("choice", "quality", "_Quality", "For a picture as the style", qualities, "standard"),
+        ("choice", "quality", "_Quality", quality_help, qualities, "instant"),
         ("boolean", "new-layer", "Result on a _new layer", "Leave the layer as it is", False),
         ("int", "seed", "Seed", "Another number lays the strokes differently", 0, 2**31 - 1, 0),
     ]

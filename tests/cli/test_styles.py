@@ -1,12 +1,11 @@
 import json
-import signal
-import subprocess
+import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
 import safetensors.numpy
-import torch
-from support.commands import batch, line, run, until
+from support.commands import batch, run
 from support.pictures import distance, load, photo, save, strokes
 
 import nst
@@ -21,8 +20,9 @@ def listed():
 
 def test_every_built_in_style_is_credited_and_paints_its_own_way():
     styles, table = listed(), run("nst", "styles").stdout
-    assert len(styles) == 12
-    assert len({style.family for style in nst.styles()} - {None}) == 1
+    assert len(styles) == 16
+    families = Counter((style.backend, style.family) for style in nst.styles() if style.family)
+    assert sorted(families.values()) == [4, 12]
     assert styles["udnie"]["credit"] == "Francis Picabia, 1913"
     assert all(each["credit"] and each["title"] in table for each in styles.values())
     painted = [nst.stylize(photo(), name) for name in styles]
@@ -66,27 +66,18 @@ def test_the_preview_sheet_replaces_nothing(tmp_path):
     run("nst", *arguments, source, "--overwrite", status=1)
 
 
-def test_training_resumes_and_gives_a_style_that_learned(tmp_path, vgg):
-    painting = save(tmp_path / "reds.png", strokes(("#c01010", "#ff8060")))
-    command = (
-        "train",
-        painting,
-        "--stroke-size",
-        0.3,
-        "--photos",
-        save(tmp_path / "p/a.jpg").parent,
-    )
-    with subprocess.Popen(line("nst", *command, "--minutes", 60)) as first:
-        until(lambda: (places.state() / "training/reds.jpg").exists(), 300)
-        first.send_signal(signal.SIGINT)
-    assert first.returncode == 130
-    reached = torch.load(*places.state().glob("training/*.pt"))["lesson"]["strokes.weight"]
-    run("nst", *command, "--minutes", 0.01)  # That much time has been spent already.
-    stored = safetensors.numpy.load_file(places.data() / "styles/reds.safetensors")
-    assert np.array_equal(stored["strokes.weight"], reached.detach().half().numpy())
-    painted = nst.stylize(photo(name="rocket"), "reds").mean((0, 1))
-    assert painted[0] > painted[2] + 50
-    assert not list(places.state().glob("training/*.pt"))
+def test_a_picture_becomes_a_style_that_needs_neither_it_nor_vgg(tmp_path, vgg):
+    painting = save(tmp_path / "blues.png", strokes())
+    wanted = nst.stylize(photo(), painting)
+    run("nst", "styles", "add", painting)
+    run("nst", "styles", "add", painting, "--name", "kept", "--keep-picture")
+    painting.unlink()
+    assert np.array_equal(nst.stylize(photo(), "kept"), wanted)
+    assert nst.Painter(nst.Settings("kept", quality="draft")).slow
+    vgg.unlink()
+    shutil.rmtree(places.cache())
+    assert np.array_equal(nst.stylize(photo(), "blues"), wanted)
+    assert not vgg.exists()
 
 
 def test_made_up_scenes_are_varied_pictures():

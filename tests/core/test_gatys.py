@@ -215,5 +215,5 @@ def test_standard_stops_at_its_size_and_best_does_not():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 def test_cuda_reaches_the_style_too(weights):
     pixels, style = photo(1200, 900), strokes(side=1000)
-    painted = nst.stylize(pixels, style, device="cuda")
+    painted = nst.stylize(pixels, style, backend="gatys", device="cuda")
     assert style_error(weights, painted, style) < 0.4 * style_error(weights, pixels, style)

@@ -11,6 +11,7 @@ from torch.nn import functional
 import nst
 from nst import Monitor, places, stylefile
 from nst.backends.feedforward.checkpoint import read_checkpoint
+from nst.backends.gated_gan.generator import gated_graph
 from nst.imaging.palette import Palette
 from nst.imaging.tiles import Box, cut
 from nst.networks import network
@@ -23,7 +24,7 @@ from nst.networks.torch_runner import TorchRunner
 from nst.networks.transform import transform_graph
 from nst.networks.winograd import Winograd
 
-SHIPPED = {"styles/udnie": transform_graph, "detail": detail_graph}
+SHIPPED = {"styles/udnie": transform_graph, "styles/monet": gated_graph, "detail": detail_graph}
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
@@ -34,7 +35,7 @@ def shipped(name):
 
 def job_for(graph, importance=True):
     cells = np.random.default_rng(0).random((64 // graph.grid, 96 // graph.grid), np.float32)
-    noise = noise_maps(graph, 0, Box(0, 0, 64, 96))
+    noise = noise_maps(graph, {}, 0, Box(0, 0, 64, 96))
     colours = Palette.of(photo(name="cat")).map_from(photo()) if graph.recoloured else None
     return Job(photo(), noise, cells if importance else None, Monitor(), colours)
 

@@ -16,7 +16,7 @@ from nst.training.family import Family
 from nst.training.initial import rejuvenated
 from nst.training.loop import Budget, train
 from nst.training.photos import as_tensor
-from nst.training.practice import Exercise, Practice
+from nst.training.practice import Practice
 
 
 class Approach:
@@ -80,14 +80,13 @@ def test_exercises_are_reused_evenly():
     made, random = [], np.random.default_rng(0)
 
     def make(_):
-        made.append(Exercise(photo(), torch.zeros(1)))
+        made.append(len(made))
         return made[-1]
 
     practice = Practice(make, uses=4)
-    for _ in range(1000):
-        practice.draw(random)
+    served = np.bincount([practice.draw(random) for _ in range(1000)])
     assert 220 < len(made) < 300
-    assert max(each.served for each in made) <= 8
+    assert served.max() <= 8
 
 
 def test_rejuvenated_weights_paint_as_before():

@@ -27,7 +27,7 @@ def test_from_the_menu_to_undo_repeat_and_re_show(gimp):
     gimp.open(PIXELS)
     display(gimp)
     gimp.xdotool("key", "alt+r", "sleep", 1, "key", "a", "sleep", 1, "key", "n")
-    dialog, names = Dialog(gimp), NAMES[:12]
+    dialog, names = Dialog(gimp), NAMES[:16]
     until(lambda: all(map(dialog.shows_tile, range(len(names)))))
     chosen = int(names[0] == "starry-night")
     time.sleep(1)
@@ -73,6 +73,19 @@ def test_from_the_menu_to_undo_repeat_and_re_show(gimp):
     becomes(gimp, PIXELS)
 
 
+def test_a_picture_is_previewed_as_a_style_at_once(gimp, vgg):
+    style = save(gimp.home / "greens.png", strokes(("#108020", "#80e060")))
+    gimp.open(PIXELS)
+    gimp.script.start("stylize(image, [layer], 'INTERACTIVE')")
+    dialog = Dialog(gimp)
+    until(lambda: dialog.shows_tile(0))
+    dialog.choose_file(style)
+    until(lambda: np.diff(dialog.preview().mean((0, 1)))[0] > 60)
+    dialog.close("alt+o")
+    assert gimp.script.result() == "success"
+    assert distance(gimp.pixels(), nst.stylize(PIXELS, style)).max() <= 1
+
+
 def test_a_slow_painting_is_shown_as_it_grows_and_can_be_kept(gimp):
     style = save(gimp.home / "reds.png", strokes(("#c01010", "#ff8060")))
     gimp.open(pixels := photo(900, 600, "rocket"))
@@ -81,6 +94,7 @@ def test_a_slow_painting_is_shown_as_it_grows_and_can_be_kept(gimp):
     until(lambda: dialog.shows_tile(0))
     dialog.choose_file(style)
     until(lambda: np.diff(dialog.preview().mean((0, 1)))[0] < -60)
+    dialog.changing("sleep", 1, "key", "alt+q", "sleep", 1, "key", "End")
     gimp.xdotool("key", "alt+k", "sleep", 1)
     dialog.close("alt+o")
     assert gimp.script.result() == "success"

@@ -185,14 +185,16 @@ def test_a_wrong_style_is_explained(gimp):
     assert "no longer open" in gimp.script("stylize(image, [layer], style='layer:1:gone')")
 
 
-def test_another_layer_is_a_style_like_a_file(gimp):
+@pytest.mark.parametrize("quality", ["instant", "draft"])
+def test_another_layer_is_a_style_like_a_file(gimp, quality):
     gimp.open(strokes())
     number = gimp.script("layer.get_id()")
     results = []
     for style in (f"layer:{number}", str(save(gimp.home / "style.png", strokes()))):
         gimp.open(photo())
         assert (
-            gimp.script(f"stylize(image, [layer], style={style!r}, quality='draft')") == "success"
+            gimp.script(f"stylize(image, [layer], style={style!r}, quality={quality!r})")
+            == "success"
         )
         results.append(gimp.pixels())
     assert distance(*results).mean() < 1 < distance(results[0], photo()).mean() / 10

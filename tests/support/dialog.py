@@ -7,8 +7,8 @@ from support.commands import until
 TITLE = "^Neural Style$"
 CHOOSER = "Choose a style"
 # From the corner that xdotool reports.
-FIRST_TILE, TILE_STEP, COLUMNS = (84, 48), (121, 107), 3
-PREVIEW = (520, 130, 320, 180)
+FIRST_TILE, TILE_STEP, COLUMNS = (84, 48), (121, 107), 4
+PREVIEW = (641, 130, 320, 180)
 
 
 def display(gimp):

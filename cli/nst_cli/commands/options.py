@@ -18,7 +18,7 @@ OPTIONS: dict[str, tuple[Any, str | None, str]] = {
         "See `nst styles`; or a checkpoint or a picture. Repeat to blend.",
     ),
     "weight": (list[float], "N", "Each style's share of a blend; one for each --style."),
-    "backend": (str, "NAME", "feedforward, gated-gan or gatys. Inferred from the style."),
+    "backend": (str, "NAME", "feedforward, gated-gan, meta or gatys. A picture gets meta."),
     "strength": (float, "0..1", "0 is the photo, 1 the painting."),
     "preserve_color": (bool, None, "Keep the photo's colours."),
     "stroke_size": (
@@ -35,7 +35,7 @@ OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "jpeg_quality": (int, "1..100", "Quality of JPEG results."),
     "keep_gps": (bool, None, "Keep the photo's location."),
     "keep_previews": (bool, None, "Keep embedded previews of the original."),
-    "quality": (str, "NAME", "Gatys: draft, standard, best, or paper for the published recipe."),
+    "quality": (str, "NAME", "Paint a picture's style by Gatys: draft, standard, best or paper."),
     "vgg": (str, "NAME|FILE", "Gatys: vgg16, vgg19 or a file of weights."),
     "iterations": (int, "N", "Gatys: iterations at the largest size."),
     "alpha_beta": (float, "N", "Gatys: the weight of content over that of style."),

@@ -48,12 +48,16 @@ def styles(
 def add(
     file: Annotated[Path, typer.Argument(help="A style file, a checkpoint or a picture.")],
     name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
+    keep_picture: Annotated[
+        bool, typer.Option("--keep-picture", help="Store the picture itself, for Gatys too.")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace your style.")] = False,
 ) -> None:
-    """Copy a file into your styles, so that it has a name here, in GIMP and in nst-watch."""
+    """Make a file one of your styles, so that it has a name here, in GIMP and in nst-watch."""
     from nst import own_styles
 
-    say(f"Added {own_styles.add(file, name or file.stem, overwrite=overwrite).stem}.")
+    path = own_styles.add(file, name or file.stem, keep_picture=keep_picture, overwrite=overwrite)
+    say(f"Added {path.stem}. Its file is {path}.")
 
 
 @app.command()

@@ -34,8 +34,8 @@ def recipe_of(painter: Painter) -> str:
         for style, share in zip(painter.styles, settings.shares, strict=True)
     ]
     record["masks"] = [digest(Path(mask).expanduser().read_bytes()) for mask in settings.masks]
-    if settings.backend and any(style.kind == "picture" for style in painter.styles):
-        record["backend"] = settings.backend
+    if painter.slow:
+        record["backend"] = settings.picture_backend
     return digest(json.dumps(record, sort_keys=True).encode())
 
 

@@ -15,7 +15,6 @@ import numpy as np
 
 from nst import Cancelled, Monitor, NstError, Painter, Settings, catalogue
 from nst.api import painter_for
-from nst.backends import BACKENDS
 from nst.imaging.pixels import Pixels, with_depth
 from nst.imaging.resample import shrink_to
 from nst.imaging.sources import load_frame
@@ -90,13 +89,13 @@ def open_session(request: Request) -> None:
 
 
 def thumbnails(request: Request) -> None:
-    """The session's layer in each style. A slow style shows its own picture instead."""
+    """The session's layer in each style. A picture shows itself instead."""
     frame, side = request.session.shrunk(THUMBNAIL_WORK), request.header["side"]
 
     def thumbnail(name: str) -> wire.Raster | None:
         with suppress(NstError):  # It is explained if the user picks it.
             style = catalogue.find(name)
-            if BACKENDS[style.backend].slow:
+            if style.kind == "picture":
                 picture = load_frame(style.source)
             else:
                 painter = Painter(Settings(style, stroke_size="native", threads=1))
@@ -128,16 +127,18 @@ def preview(request: Request) -> None:
     painter, shown = Painter(settings), None
     job = session.painting(settings, request.key(), side)
 
+    kind = {"slow": painter.slow, "tunable": any(s.kind == "picture" for s in painter.styles)}
+
     def view(painting: Pixels) -> wire.Rasters:
         return {"picture": for_screen(session.view(painter, painting, side))}
 
     for progress in _watch(request, job):
         latest = job.progress.preview
         fresh = view(latest) if latest is not None and latest is not shown and side else None
-        request.reply(fresh, slow=painter.slow, **progress)
+        request.reply(fresh, **kind, **progress)
         shown = latest
     request.check()
-    request.reply(view(job.result()), slow=painter.slow, done=True)
+    request.reply(view(job.result()), **kind, done=True)
 
 
 def ahead(request: Request) -> None:
@@ -145,6 +146,8 @@ def ahead(request: Request) -> None:
     request.connection.poll(PAUSE_SECONDS)
     for style in catalogue.styles()[:KEPT_AHEAD]:
         request.check()
+        if style.kind == "picture":  # It could start a download.
+            continue
         alone = request.header["settings"] | {"style": [style.name], "weight": [1.0]}
         each = replace(request, header=request.header | {"settings": alone})
         request.session.paint_ahead(each.settings(), each.key(), request.header["side"])

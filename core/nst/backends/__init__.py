@@ -8,10 +8,12 @@ class Backend:
     """What a method can do. Its module `nst.backends.NAME.brush` has the function `prepare`.
 
     Attributes:
+        pictures: its styles are pictures, and not style files.
         slow: it takes seconds to minutes, heeds `quality` and shows the picture as it grows.
         regions: it can give each of several styles its own region in one run.
     """
 
+    pictures: bool = False
     slow: bool = False
     regions: bool = False
 
@@ -19,6 +21,7 @@ class Backend:
 BACKENDS = {
     "feedforward": Backend(),
     "gated-gan": Backend(),
-    "gatys": Backend(slow=True, regions=True),
+    "meta": Backend(pictures=True),
+    "gatys": Backend(pictures=True, slow=True, regions=True),
 }
-PICTURE_BACKEND = "gatys"  # For a picture as the style.
+PICTURE_BACKEND = "meta"  # For a picture as the style, unless the settings ask for another.

@@ -2,10 +2,13 @@
 
 import math
 
+import numpy as np
+
+from nst import stylefile
 from nst.backends.contract import Scene
 from nst.catalogue import Style
 from nst.imaging.pixels import Pixels
-from nst.networks.graph import Graph, Weights
+from nst.networks.graph import SWATCH_SIDES, Graph, Weights
 from nst.networks.network import Network
 from nst.progress import Monitor
 from nst.settings import Settings
@@ -27,6 +30,17 @@ class NetworkBrush:
             small.pixels, small.visible, self._settings.seed, monitor.part(0, split)
         )
         return self._enlarge(painted, scene.size, monitor.part(split, 1))
+
+
+def averaged_brush(styles: list[Style], shares: list[float], settings: Settings) -> NetworkBrush:
+    """Transform networks of one family differ little enough for their weights to be averaged."""
+    graph, first = stylefile.read_transform(styles[0].source)
+    members = [first, *(stylefile.read_weights(style.source, graph) for style in styles[1:])]
+    parts = np.array(shares, np.float32)
+    weights = {name: np.tensordot(parts, [each[name] for each in members], 1) for name in first}
+    for name in SWATCH_SIDES.keys() & weights:  # Unrelated textures partly cancel.
+        weights[name] /= np.linalg.norm(parts)
+    return NetworkBrush(graph, weights, settings, mean_scale(styles, shares))
 
 
 def mean_scale(styles: list[Style], shares: list[float]) -> float:

@@ -14,6 +14,9 @@ Op = Literal["picture", "noise", "conv", "upconv", "norm", "add", "enlarge"]
 NOISE_CHANNELS = 4
 NORM_EPSILON = 1e-5
 PALETTE = "palette"
+# A swatch is a painting's own surface: at half size, four pixels of light and two tints.
+SWATCH_CHANNELS = 6
+SWATCH_SIDES = {"calm.swatch": 239, "busy.swatch": 233}
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +101,11 @@ class Graph:
         noise = self._append(Layer("noise", f"{name}.map", NOISE_CHANNELS, x.scale))
         return self.add(self.conv(name, noise, x.channels, kernel=1), x)
 
+    def add_swatch(self, name: str, x: Layer) -> Layer:
+        """Add a learned mix of a map that is tiled like noise, but is one of the weights."""
+        swatch = self._append(Layer("noise", f"{name}.swatch", SWATCH_CHANNELS, x.scale))
+        return self.add(self.conv(name, swatch, x.channels), x)
+
     def relu(self, x: Layer, leak: float = 0) -> Layer:
         """Rectify the layer just added."""
         assert x is self.layers[-1]
@@ -111,6 +119,9 @@ class Graph:
 def weight_shapes(graph: Graph) -> dict[str, tuple[int, ...]]:
     """The name and shape of each tensor that a runtime needs."""
     shapes: dict[str, tuple[int, ...]] = {PALETTE: (4, 3)} if graph.recoloured else {}
+    for layer in graph.find("noise"):
+        if side := SWATCH_SIDES.get(layer.name):
+            shapes[layer.name] = (layer.channels, side, side)
     for layer in graph.find("conv", "upconv", "norm"):
         window = (layer.sources[0].channels, layer.kernel, layer.kernel) if layer.kernel else ()
         shapes[f"{layer.name}.weight"] = (layer.channels, *window)

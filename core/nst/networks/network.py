@@ -1,5 +1,7 @@
 """Running a network over a picture of any size, in bounded memory and without seams."""
 
+from functools import partial
+
 import numpy as np
 
 from nst import devices
@@ -50,7 +52,7 @@ class Network:
     ) -> Pixels:
         monitor.report(0)
         picture, domain = Box(0, 0, *size_of(pixels)), self._domain(pixels)
-        noise = noise_maps(self._graph, seed, domain)
+        noise = noise_maps(self._graph, self._weights, seed, domain)
         importance = self._importance(picture, domain, visible)
         job = Job(crop(pixels, domain), noise, importance, monitor, self._colours(pixels, visible))
         return np.ascontiguousarray(self._runner.paint(job)[picture.slices(domain)])
@@ -61,10 +63,11 @@ class Network:
         """All tiles share statistics that are sampled across the picture."""
         graph, runner, domain = self._graph, self._runner, self._domain(pixels)
         colours = self._colours(pixels, visible)
+        noise = partial(noise_maps, graph, self._weights, seed)
         if graph.find("norm"):
             # A mosaic that was shrunk to fit the memory is a poor sample, so there are more.
             picks = (np.arange(count := 2**self._halvings) + 0.5) / count
-            mosaics = (sample(graph, pixels, visible, seed, self._capacity, at) for at in picks)
+            mosaics = (sample(graph, pixels, visible, noise, self._capacity, at) for at in picks)
             jobs = (Job(m.pixels, m.noise, m.importance, monitor, colours) for m in mosaics)
             statistics = pooled([runner.measure(job) for job in jobs])
             runner = self._make_runner(*freeze(graph, self._weights, statistics))
@@ -77,9 +80,7 @@ class Network:
             monitor.report(index / len(tiles))
             ends = (round_up(end, graph.grid) for end in tile[2:])
             box = Box(tile.top, tile.left, *ends).grown(graph.margin).within(domain)
-            painted = runner.paint(
-                Job(crop(pixels, box), noise_maps(graph, seed, box), None, monitor, colours)
-            )
+            painted = runner.paint(Job(crop(pixels, box), noise(box), None, monitor, colours))
             result[tile.slices(zoom=graph.zoom)] = painted[tile.slices(box, graph.zoom)]
         return result
 

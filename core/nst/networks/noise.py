@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from nst.imaging.tiles import Box
-from nst.networks.graph import NOISE_CHANNELS, Floats, Graph
+from nst.networks.graph import NOISE_CHANNELS, Floats, Graph, Weights
 
 # Each map repeats with its own prime period, so together they never visibly repeat.
 PERIODS = (251, 241)
@@ -17,12 +17,20 @@ def _table(seed: int, index: int) -> Floats:
     return np.random.default_rng((seed, index)).standard_normal(shape, dtype=np.float32)
 
 
-def noise_maps(graph: Graph, seed: int, box: Box) -> list[Floats]:
-    """A C×H×W map for each noise layer, covering a box of input pixels."""
+def noise_maps(graph: Graph, weights: Weights, seed: int, box: Box) -> list[Floats]:
+    """A C×H×W map for each noise layer, covering a box of input pixels.
+
+    A layer that has a swatch among the weights takes that, and the seed moves it.
+    """
     maps = []
     for index, layer in enumerate(graph.find("noise")):
         cell = int(layer.scale)
         rows = np.arange(box.top // cell, box.bottom // cell)
         columns = np.arange(box.left // cell, box.right // cell)
-        maps.append(_table(seed, index).take(rows, 1, mode="wrap").take(columns, 2, mode="wrap"))
+        if (table := weights.get(layer.name)) is None:
+            table = _table(seed, index)
+        else:
+            down, across = np.random.default_rng((seed, index)).integers(table.shape[1:])
+            rows, columns = rows + down, columns + across
+        maps.append(table.take(rows % table.shape[1], 1).take(columns % table.shape[2], 2))
     return maps

@@ -1,5 +1,6 @@
 """A small mosaic of patches that gives a large picture's normalisation statistics."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
 from nst.imaging.tiles import Box, crop
 from nst.networks.graph import Floats, Graph, Statistics
-from nst.networks.noise import noise_maps
 
 COLUMNS = 4
 # The patches are chosen among at most this many cells, evenly spread.
@@ -24,7 +24,12 @@ class Mosaic:
 
 
 def sample(
-    graph: Graph, pixels: Pixels, visible: Samples | None, seed: int, area: int, pick: float
+    graph: Graph,
+    pixels: Pixels,
+    visible: Samples | None,
+    noise_in: Callable[[Box], list[Floats]],
+    area: int,
+    pick: float,
 ) -> Mosaic:
     """Patches of about `area` pixels in all, weighted to stand for the whole picture.
 
@@ -42,7 +47,7 @@ def sample(
 
     boxes = [cells[index].grown(margin) for index in chosen]
     core = np.pad(np.ones((side // graph.grid,) * 2, np.float32), margin // graph.grid)
-    noise = zip(*(noise_maps(graph, seed, box) for box in boxes), strict=True)
+    noise = zip(*(noise_in(box) for box in boxes), strict=True)
     return Mosaic(
         _laid_out([crop(pixels, box) for box in boxes], 0),
         [_laid_out(list(maps), 1) for maps in noise],

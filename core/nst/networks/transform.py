@@ -6,12 +6,14 @@ from nst.networks.graph import Graph, Layer
 LEAK = 0.2
 
 
-def transform_graph() -> Graph:
+def transform_graph(*, swatched: bool = False) -> Graph:
     """Johnson et al.'s encoder, residual blocks and decoder at a tenth of the arithmetic.
 
     The blocks work at 1/8 and 1/4 size, skips carry the fine detail, and nothing runs at full
     size. Enlargement is bilinear throughout, so a flat map cannot turn into a checkerboard.
     Widths are multiples of 16, the block size of the fastest CPU kernels.
+
+    A `swatched` network also gets two swatches of a painting, one for calm parts and one for busy.
     """
     net = Graph(margin=56, border=56, recoloured=True)
     half, quarter, x = encode(net)
@@ -24,7 +26,7 @@ def transform_graph() -> Graph:
     for index in range(2):
         x = block(net, f"block4.{index}", x)
 
-    draw(net, rise_to_half(net, x, half))
+    draw(net, rise_to_half(net, x, half, ("calm", "busy") if swatched else ()))
     return net
 
 
@@ -46,8 +48,10 @@ def rise_to_quarter(net: Graph, x: Layer, quarter: Layer) -> Layer:
     return net.add(net.enlarge(net.conv("up4", x, 48, kernel=1)), quarter)
 
 
-def rise_to_half(net: Graph, x: Layer, half: Layer) -> Layer:
+def rise_to_half(net: Graph, x: Layer, half: Layer, swatches: tuple[str, ...] = ()) -> Layer:
     x = net.enlarge(net.conv("up2", x, 32, kernel=1))
+    for name in swatches:
+        x = net.add_swatch(name, x)
     return net.relu(net.add(net.conv("skip", half, 32, kernel=1), x), LEAK)
 
 

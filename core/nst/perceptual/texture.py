@@ -1,6 +1,7 @@
 """What a painting's surface looks like to VGG, as a target for training a network."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -15,16 +16,33 @@ from nst.perceptual.vgg import Features, Vgg
 
 LAYERS = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
 FAR_LAYERS = ("relu2_2", "relu3_3")
-FAR_SHARE, GRAIN_WEIGHT = 0.35, 0.7
 # The side of a patch of pixels, how many times it is shrunk, and how much of its mean is removed.
-PATCH, PATCH_SHRINKS, PATCH_FLATTENING, PATCH_WEIGHT = 5, (1, 2, 4), 0.8, 0.12
+PATCH, PATCH_SHRINKS, PATCH_FLATTENING = 5, (1, 2, 4), 0.8
 GRAM_POINTS, SLICE_POINTS, TARGET_POINTS = 4096, 2048, 16384
-DIRECTIONS, DIRECTIONS_A_STEP = 256, 32
-SLICE_WEIGHT = 1.0
-# Some Gram error is charged to each crop alone, or the network paints one and leaves the other.
-OWN_SHARE = 0.3
+DIRECTIONS_A_STEP = 32
 EMPHASIS = 0.25
-CRITIC_LAYERS, CRITIC_WEIGHT = ("relu1_2", "relu2_2", "relu3_3"), 0.2
+CRITIC_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Scrutiny:
+    """How a texture is compared. The weights are beside 1 for Gram matrices.
+
+    Attributes:
+        own: the share of the Gram error that is charged to each crop alone. With none, the network
+            paints one and leaves the other.
+        far: the share that is seen from twice the distance.
+        lines: how many directions the features are sliced along.
+        criticised: the layers that get a critic.
+    """
+
+    slices: float = 1
+    patches: float = 0.12
+    grain: float = 0.7
+    own: float = 0.3
+    far: float = 0.35
+    lines: int = 256
+    criticised: Sequence[str] = ("relu1_2", "relu2_2", "relu3_3")
 
 
 def halved(pictures: Tensor) -> Tensor:
@@ -41,26 +59,26 @@ def _sample(rows: Tensor, count: int) -> Tensor:
 class _Cloud:
     """One layer's features over the whole painting."""
 
-    def __init__(self, rows: Tensor, *, criticised: bool = False) -> None:
+    def __init__(self, rows: Tensor, lines: int, *, criticised: bool = False) -> None:
         self.critic = Critic(rows) if criticised else None
         self._gram = gram(rows).float()
-        directions = torch.randn(DIRECTIONS, rows.shape[1], device=rows.device)
+        directions = torch.randn(lines, rows.shape[1], device=rows.device)
         self._directions = functional.normalize(directions).to(rows.dtype)
         slices = (self._directions @ rows.T).float()
         self._quantiles = thinned(ordered(slices), SLICE_POINTS)
         self._variance = self._quantiles.var(1).mean() + 1e-3
 
-    def gram_error(self, rows: Tensor) -> Tensor:
+    def gram_error(self, rows: Tensor, own: float) -> Tensor:
         """‖G − A‖ / ‖A‖ for N×M×C."""
         errors = (gram(rows).float() - self._gram) / self._gram.norm()
-        return torch.lerp(errors.mean(0).norm(), errors.norm(dim=(1, 2)).mean(), OWN_SHARE)
+        return torch.lerp(errors.mean(0).norm(), errors.norm(dim=(1, 2)).mean(), own)
 
     def sliced_error(self, rows: Tensor) -> Tensor:
         """Squared sliced Wasserstein distance over the painting's variance, for M×C.
 
         It compares whole distributions, so washed-out colour does not satisfy it.
         """
-        chosen = torch.randint(DIRECTIONS, (DIRECTIONS_A_STEP,), device=rows.device)
+        chosen = torch.randint(len(self._directions), (DIRECTIONS_A_STEP,), device=rows.device)
         slices = (self._directions[chosen] @ rows.T).float()
         return rank_error(slices, self._quantiles[chosen]) / self._variance
 
@@ -73,19 +91,21 @@ def _patches(pictures: Tensor, shrink: int) -> Tensor:
 
 
 def _clouds(
-    vgg: Vgg, crops: Tensor, layers: Sequence[str], criticised: Sequence[str] = ()
+    vgg: Vgg, crops: Tensor, layers: Sequence[str], lines: int, criticised: Sequence[str] = ()
 ) -> dict[str, _Cloud]:
     samples: dict[str, list[Tensor]] = {name: [] for name in layers}
     for crop in crops:
         for name, features in vgg(crop[None], layers).items():
             samples[name].append(_sample(points(features)[0], TARGET_POINTS // len(crops)))
     return {
-        name: _Cloud(torch.cat(rows), criticised=name in criticised)
+        name: _Cloud(torch.cat(rows), lines, criticised=name in criticised)
         for name, rows in samples.items()
     }
 
 
-def _error(clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor) -> Tensor:
+def _error(
+    clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor, scrutiny: Scrutiny
+) -> Tensor:
     errors = []
     for name, cloud in clouds.items():
         rows = points(features[name])
@@ -95,10 +115,10 @@ def _error(clouds: Mapping[str, _Cloud], features: Features, emphasis: Tensor) -
             rows, weights = rows.index_select(1, chosen), weights[:, chosen]
         drawn = torch.multinomial(weights.flatten(), min(SLICE_POINTS, 2 * weights.numel()), True)
         sample = rows.flatten(0, 1).index_select(0, drawn)
-        errors.append(SLICE_WEIGHT * cloud.sliced_error(sample))
+        errors.append(scrutiny.slices * cloud.sliced_error(sample))
         if cloud.critic:
             errors.append(CRITIC_WEIGHT * cloud.critic.error(sample))
-        errors.append(cloud.gram_error(rows * weights.sqrt().to(rows)))
+        errors.append(cloud.gram_error(rows * weights.sqrt().to(rows), scrutiny.own))
     return torch.stack(errors).sum() / len(clouds)
 
 
@@ -116,19 +136,25 @@ class Texture:
     `grain` times the painting's finest detail.
     """
 
-    def __init__(self, vgg: Vgg, crops: Tensor, grain: float) -> None:
+    def __init__(self, vgg: Vgg, crops: Tensor, grain: float, scrutiny: Scrutiny) -> None:
+        self._scrutiny, lines = scrutiny, scrutiny.lines
         self._grain = Grain(crops, grain)
-        self._near = _clouds(vgg, crops, LAYERS, CRITIC_LAYERS)
-        self._far = _clouds(vgg, halved(crops), FAR_LAYERS)
+        self._near = _clouds(vgg, crops, LAYERS, lines, scrutiny.criticised)
+        self._far = _clouds(vgg, halved(crops), FAR_LAYERS, lines)
         self._patches = {
-            shrink: _Cloud(_sample(_patches(crops, shrink), TARGET_POINTS))
+            shrink: _Cloud(_sample(_patches(crops, shrink), TARGET_POINTS), lines)
             for shrink in PATCH_SHRINKS
         }
 
     def error(self, pictures: Tensor, photos: Tensor, near: Features, far: Features) -> Tensor:
         """`near` are the features of `pictures` at LAYERS, and `far` those of `halved` ones."""
-        emphasis = _emphasis(photos)
-        errors = _error(self._near, near, emphasis), _error(self._far, far, emphasis)
+        emphasis, scrutiny = _emphasis(photos), self._scrutiny
+        errors = (
+            _error(self._near, near, emphasis, scrutiny),
+            _error(self._far, far, emphasis, scrutiny),
+        )
         excess = self._grain.excess(pictures)
         patches = sum(c.sliced_error(_patches(pictures, n)) for n, c in self._patches.items())
-        return torch.lerp(*errors, FAR_SHARE) + GRAIN_WEIGHT * excess + PATCH_WEIGHT * patches
+        return (
+            torch.lerp(*errors, scrutiny.far) + scrutiny.grain * excess + scrutiny.patches * patches
+        )

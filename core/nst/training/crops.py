@@ -28,11 +28,13 @@ def paint_middle(
     """A random offset keeps the network's grid off VGG's. Lined up, they breed lattices."""
     top, left = random.integers(GRID, size=2)
     shown = photos[..., top : top - GRID, left : left - GRID]
-    whole = TorchGraph(graph, weights, dtype)(shown, random_noise(graph, shown), _normalise)
+    whole = TorchGraph(graph, weights, dtype)(
+        shown, random_noise(graph, weights, shown), normalise_together
+    )
     return whole[..., _EDGE - top :, _EDGE - left :][..., :CROP, :CROP].float()
 
 
-def _normalise(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+def normalise_together(layer: Layer, x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
     """Instance norm over all the crops, as parts of one picture.
 
     Borders are left out: given the chance, the network steers its statistics through them.

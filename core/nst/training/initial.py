@@ -1,6 +1,7 @@
 """Where a network's weights start, and the noise it trains with."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -48,11 +49,15 @@ def rejuvenated(graph: Graph, weights: Weights) -> Weights:
     return fresh
 
 
-def random_noise(graph: Graph, pictures: Tensor) -> list[Tensor]:
+def random_noise(graph: Graph, weights: Mapping[str, Tensor], pictures: Tensor) -> list[Tensor]:
+    """For each noise layer and picture, new noise or any part of its swatch."""
     batch, _, height, width = pictures.shape
-    return [
-        pictures.new_empty(
-            batch, n.channels, height // int(n.scale), width // int(n.scale)
-        ).normal_()
-        for n in graph.find("noise")
-    ]
+    maps = []
+    for layer in graph.find("noise"):
+        rows, columns = height // int(layer.scale), width // int(layer.scale)
+        if (swatch := weights.get(layer.name)) is None:
+            maps.append(pictures.new_empty(batch, layer.channels, rows, columns).normal_())
+        else:
+            shifts = torch.randint(swatch.shape[1], (batch, 2)).tolist()
+            maps.append(torch.stack([swatch.roll(s, (1, 2))[:, :rows, :columns] for s in shifts]))
+    return maps

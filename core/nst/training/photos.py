@@ -49,6 +49,8 @@ def random_crop(
     height, width, _ = picture.shape
     span = min(side / np.exp(random.uniform(*np.log(zoom))), height, width)
     left, top = random.uniform(0, width - span), random.uniform(0, height - span)
+    if span == side:  # Whole pixels then need no resampling.
+        left, top = int(left), int(top)
     box = (left, top, min(left + span, width), min(top + span, height))
     crop = np.array(Image.fromarray(picture).resize((side, side), Image.Resampling.LANCZOS, box))
     return crop[:, ::-1] if random.random() < 0.5 else crop

@@ -165,13 +165,13 @@ class GatysBrush:
 
     def _load_vgg(self, monitor: Monitor) -> Vgg:
         published = self._recipe.published
-        weights = vgg_files.load(self._settings.vgg, monitor)
+        weights = vgg_files.load(self._recipe.vgg, monitor)
         dtype = torch.float32 if published else None
         vgg = Vgg(
             weights, self._device, dtype, pooling=self._recipe.pooling, frameless=not published
         )
         if unknown := sorted(self._layers - set(vgg.layers)):
-            raise SettingsError(f"{self._settings.vgg} has no layer {unknown[0]}.")
+            raise SettingsError(f"{self._recipe.vgg} has no layer {unknown[0]}.")
         if published:
             vgg.normalise(
                 torch.cat(

@@ -27,6 +27,7 @@ class Recipe:
     schedule: tuple[int, ...]
     limit: float = math.inf
     published: bool = False
+    vgg: str = "vgg16"
     iterations: int | None = None
     alpha_beta: float = 0.12
     content_layers: str = "relu3_2,relu4_2"
@@ -56,7 +57,8 @@ RECIPES = {
 def recipe_for(settings: Settings) -> Recipe:
     chosen = {field.name: getattr(settings, field.name, None) for field in fields(Recipe)}
     recipe = replace(
-        RECIPES[settings.quality], **{k: v for k, v in chosen.items() if v is not None}
+        RECIPES[settings.quality or "standard"],
+        **{k: v for k, v in chosen.items() if v is not None},
     )
     if recipe.content_layers == recipe.style_layers == "none":
         raise SettingsError("content_layers and style_layers cannot both be none.")
