@@ -60,7 +60,7 @@ class Settings:
     content_layers: str | None = None
     style_layers: str | None = None
     pooling: Literal["max", "average"] | None = None
-    start: Literal["matched", "content", "noise"] | None = None
+    start: Literal["matched", "meta", "content", "noise"] | None = None
     optimizer: Literal["adam", "lbfgs"] | None = None
     tv_weight: float | None = None
 
@@ -183,7 +183,7 @@ RULES = {
     "content_layers": _LAYERS,
     "style_layers": _LAYERS,
     "pooling": _one_of("max", "average"),
-    "start": _one_of("matched", "content", "noise"),
+    "start": _one_of("matched", "meta", "content", "noise"),
     "optimizer": _one_of("adam", "lbfgs"),
     "tv_weight": _number(0),
 }

@@ -49,7 +49,9 @@ class _Dialog:
         self._second.append("", "Nothing")
         self._second.connect("changed", lambda box: self._set("second-style", box.get_active_id()))
         self._blend = self._slider("blend", percent=True)
-        self._quality = _row(Gtk.Label(label="Quality"), self._control("quality"))
+        quality = self._control("quality")
+        caption = Gtk.Label(label="_Quality", use_underline=True, mnemonic_widget=quality)
+        self._quality = _row(caption, quality)
         self._window.get_content_area().pack_start(self._body(), True, True, 0)
 
     def run(self) -> bool:

@@ -84,7 +84,9 @@ def test_each_style_can_have_its_own_region():
     assert np.array_equal(both[:, 48:], nst.stylize(photo(), "starry-night")[:, 48:])
 
 
-@pytest.mark.parametrize("styles", list(pairwise(style.name for style in nst.styles())))
+@pytest.mark.parametrize(
+    "styles", list(pairwise(s.name for s in nst.styles() if s.kind == "built-in"))
+)
 def test_a_blend_moves_steadily_from_one_style_to_the_other(styles):
     styles, pixels = list(styles), photo(192, 128)
     steps = [nst.stylize(pixels, styles, weight=[4 - n, n], **NATIVE) for n in range(5)]

@@ -207,6 +207,13 @@ def test_a_batch_measures_its_style_once(vgg, monkeypatch):
     assert len(calls) == 1
 
 
+def test_a_draft_starts_from_the_instant_style(vgg):
+    pixels = photo(300, 200)
+    start = nst.stylize(pixels, RED, quality="draft", iterations=0)
+    assert distance(start, nst.stylize(pixels, RED, stroke_size="native")).max() <= 1
+    assert levels(RECIPES["draft"], (3000, 4000)) == [((384, 512), 11)]
+
+
 def test_standard_stops_at_its_size_and_best_does_not():
     assert levels(RECIPES["standard"], (3000, 4000))[-1][0] == (750, 1000)
     assert levels(RECIPES["best"], (3000, 4000))[-1][0] == (3000, 4000)

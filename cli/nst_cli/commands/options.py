@@ -42,7 +42,11 @@ OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "content_layers": (str, "LAYERS", "Gatys: such as relu4_2, or none."),
     "style_layers": (str, "LAYERS", "Gatys: such as relu1_1:0.5,relu2_1:0.5, or none."),
     "pooling": (str, "NAME", "Gatys: max or average."),
-    "start": (str, "NAME", "Gatys: matched (the photo in the style's colours), content or noise."),
+    "start": (
+        str,
+        "NAME",
+        "Gatys: matched (the photo in the style's colours), meta, content or noise.",
+    ),
     "optimizer": (str, "NAME", "Gatys: adam or lbfgs."),
     "tv_weight": (float, "N", "Gatys: the weight of total variation, which smooths."),
 }

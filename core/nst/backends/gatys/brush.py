@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from nst import devices
+from nst.backends import contract
 from nst.backends.contract import Scene
 from nst.backends.gatys import descent
 from nst.backends.gatys.blocks import BLOCK_SIDE, Blocks
@@ -24,7 +25,7 @@ from nst.errors import SettingsError
 from nst.imaging.finish import luminance
 from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
-from nst.imaging.resample import resize
+from nst.imaging.resample import resize, scaled
 from nst.networks.torch_graph import recoloured
 from nst.perceptual import vgg_files
 from nst.perceptual.vgg import Vgg
@@ -58,6 +59,17 @@ class GatysBrush:
         self._style_layers = list(layer_weights(self._recipe.style_layers))
         self._layers = {*self._style_layers, *layer_weights(self._recipe.content_layers)}
         self._vgg = self._load_vgg(monitor)
+        plain = Settings(
+            stroke_size="native",
+            seed=settings.seed,
+            threads=settings.threads,
+            device=settings.device,
+        )
+        self._sketchers = [
+            contract.prepare([replace(style, backend="meta")], [1], plain, monitor)
+            for style in styles
+            if self._recipe.start == "meta"
+        ]
         self._enlarge, self._block_side = Enlarger(settings), BLOCK_SIDE
         self._rate = self._probe()
 
@@ -98,7 +110,9 @@ class GatysBrush:
         canvas, recipe = partial(to_canvas, device=self._device, margin=margin), self._recipe
         photo = canvas(scene.pixels)
         regions, palettes = self._regions(scene, canvas, blocks)
-        if coarser is None:
+        if self._sketchers:
+            start = canvas(self._sketch(scene))
+        elif coarser is None:
             start = self._start(photo, regions, palettes)
         else:
             start = canvas(_enlarged(coarser, scene, detailed=recipe.content_layers != "none"))
@@ -143,6 +157,19 @@ class GatysBrush:
         areas = guides.sum((1, 2, 3)) + 1e-6
         shares = (areas / areas.sum()).tolist()
         return list(map(Region, guides[:, None], grams, shares)), palettes
+
+    def _sketch(self, scene: Scene) -> Samples:
+        """The meta network's paintings, mixed by the styles' shares and regions."""
+        stroke = self._settings.stroke_size
+        factor = 1 if isinstance(stroke, str) else min(1 / stroke, 2)
+        small = Scene(scene.pixels, scene.visible).resized(scaled(scene.size, factor))
+        guides = [to_unit(each) + 1e-3 for each in scene.regions] or [np.ones(1)] * len(
+            self._shares
+        )
+        weights = [share * guide for share, guide in zip(self._shares, guides, strict=True)]
+        paintings = (resize(each.paint(small, Monitor()), scene.size) for each in self._sketchers)
+        mixed = sum(w * to_unit(each) for w, each in zip(weights, paintings, strict=True))
+        return np.asarray(mixed / sum(weights), np.float32)
 
     def _start(self, photo: Tensor, regions: list[Region], palettes: list[Palette]) -> Tensor:
         random = torch.Generator().manual_seed(self._settings.seed)

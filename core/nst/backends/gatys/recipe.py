@@ -39,7 +39,7 @@ class Recipe:
 
 
 RECIPES = {
-    "draft": Recipe((16, 16, 6), limit=0.512),
+    "draft": Recipe((16, 16, 6), limit=0.512, start="meta"),
     "standard": Recipe((36, 36, 28, 16), limit=1),
     "best": Recipe((150, 150, 150, 60, 20)),
     "paper": Recipe(
@@ -60,6 +60,8 @@ def recipe_for(settings: Settings) -> Recipe:
         RECIPES[settings.quality or "standard"],
         **{k: v for k, v in chosen.items() if v is not None},
     )
+    if recipe.start == "meta" and not settings.start and recipe.vgg != Recipe.vgg:
+        recipe = replace(recipe, start="matched")  # The meta network would fetch a second VGG.
     if recipe.content_layers == recipe.style_layers == "none":
         raise SettingsError("content_layers and style_layers cannot both be none.")
     return replace(recipe, limit=math.inf) if settings.stroke_size == "native" else recipe
@@ -75,6 +77,8 @@ def levels(recipe: Recipe, size: Size) -> list[tuple[Size, int]]:
         count = max(int(math.log2(span(size) * factor / COARSEST)), 0) + 1
         sizes = [scaled(size, factor / 2**level) for level in reversed(range(count))]
     steps = [recipe.schedule[min(level, len(recipe.schedule) - 1)] for level in range(len(sizes))]
+    if recipe.start == "meta":  # It stands in for the coarse levels, and the last gets their work.
+        sizes, steps = sizes[-1:], [round(sum(n / 4**at for at, n in enumerate(steps[::-1])))]
     if recipe.iterations is not None:
         steps = [round(each * recipe.iterations / steps[-1]) for each in steps]
     return list(zip(sizes, steps, strict=True))
