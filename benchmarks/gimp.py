@@ -21,6 +21,7 @@ def dialog(gimp: Gimp, worker: str) -> None:
     tiles, began = min(len(nst.styles()), 16), time.perf_counter()
     gimp.script.start("stylize(image, [layer], 'INTERACTIVE')")
     window = Dialog(gimp)
+    until(lambda: not window.shows_tile(tiles - 1))  # Until it is drawn, the image shows there.
     row(f"dialog up, {worker} worker", up := time.perf_counter() - began)
     filled = timed(lambda: until(lambda: window.shows_tile(tiles - 1)))
     row(f"{tiles} thumbnails, {worker} worker", filled, f"{up + filled:.2f} from the start")

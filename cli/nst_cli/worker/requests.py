@@ -26,7 +26,7 @@ REPORT_SECONDS = 0.1
 # Painting ahead waits for the user to pause, so that it does not slow a slider.
 PAUSE_SECONDS = 0.8
 # Thumbnails are painted this small, which is quick and makes their strokes visible.
-THUMBNAIL_WORK, THUMBNAIL_THREADS = 256, 2
+THUMBNAIL_WORK, THUMBNAIL_THREADS = 192, 2
 
 _sessions: dict[str, Session] = {}
 
