@@ -11,7 +11,7 @@ import nst
 from nst import Monitor, catalogue, devices, stylefile
 from nst.backends.feedforward.lesson import StyleLesson
 from nst.backends.gated_gan import trainer as gated_gan
-from nst.backends.gated_gan.lesson import GATED
+from nst.backends.gated_gan.generator import GATED
 from nst.backends.meta.lesson import MetaLesson
 from nst.imaging.pixels import Pixels
 from nst.networks.detail import detail_graph

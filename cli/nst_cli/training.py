@@ -11,7 +11,7 @@ import torch
 from nst import Monitor, NstError, PictureError, Settings, catalogue, devices, own_styles, places
 from nst.backends.feedforward import trainer as feedforward
 from nst.backends.gated_gan import trainer as gated_gan
-from nst.backends.gated_gan.generator import gated_graph
+from nst.backends.gated_gan.generator import GATED
 from nst.backends.meta.generated import generated
 from nst.imaging import writers
 from nst.imaging.picture import Frame, Picture
@@ -96,7 +96,7 @@ def learn_collections(folders: Sequence[Path], recipe: gated_gan.Recipe, course:
             budget=Budget(course.minutes),
             device=device,
             monitor=monitor,
-            on_checkpoint=lambda networks: _write_sheet(gated_graph(), networks, course),
+            on_checkpoint=lambda networks: _write_sheet(GATED, networks, course),
         )
         stroke_size, headers = float(course.settings.stroke_size), map(course.header, course.names)
         pairs = zip(networks, headers, strict=True)

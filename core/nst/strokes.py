@@ -35,7 +35,7 @@ def working_size(size: Size, stroke_size: float | str, scale: float = 1) -> Size
 
 
 class Enlarger:
-    """Takes a painting to the photo's size, adding crisp edges and grain at each doubling."""
+    """Takes a painting to the photo's size, smoothing along its strokes at each doubling."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

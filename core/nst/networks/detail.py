@@ -1,4 +1,4 @@
-"""The network that doubles a painting and gives it crisp edges and the grain of paint."""
+"""The network that doubles a painting along its strokes, and combs in bristle marks."""
 
 from nst.networks.graph import Graph
 from nst.networks.transform import LEAK

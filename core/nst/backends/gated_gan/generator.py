@@ -33,8 +33,9 @@ def gated_graph(gates: int = 1) -> Graph:
     return net
 
 
+GATED, AUTO_ENCODER = gated_graph(), gated_graph(0)
 # The names of the tensors that all collections share.
-TRUNK = tuple(weight_shapes(gated_graph(0)))
+TRUNK = tuple(weight_shapes(AUTO_ENCODER))
 
 
 def fingerprint(weights: Weights) -> str:

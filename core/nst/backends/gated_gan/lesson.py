@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from nst.backends.gated_gan.collection import Collection
 from nst.backends.gated_gan.discriminator import Discriminator
-from nst.backends.gated_gan.generator import TRUNK, gated_graph
+from nst.backends.gated_gan.generator import AUTO_ENCODER, GATED, TRUNK
 from nst.backends.gated_gan.survey import Survey, at, random_spots, traits
 from nst.imaging.pixels import Pixels
 from nst.networks.graph import Weights
@@ -23,7 +23,6 @@ from nst.training.loop import Tensors
 from nst.training.photos import Source, as_tensor, photo_pair
 from nst.training.practice import Exercise, Practice
 
-GATED, AUTO_ENCODER = gated_graph(), gated_graph(0)
 SPOTS_A_CROP, TYPICAL_PAIRS = 768, 64
 # How often a photo's crop is practised on, and the share of steps that survey more paintings.
 USES, STUDY_SHARE = 4, 0.3

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
 
-from nst.backends.gated_gan.generator import TRUNK, gated_graph
+from nst.backends.gated_gan.generator import AUTO_ENCODER, GATED, TRUNK
 from nst.imaging.pixels import Pixels
 from nst.imaging.resample import resize
 from nst.networks.graph import Graph, weight_shapes
@@ -19,7 +19,6 @@ from nst.training.crops import CROP, SIDE, paint_middle
 from nst.training.loop import Tensors
 from nst.training.photos import Source, any_of, as_tensor, random_crop
 
-GATED, AUTO_ENCODER = gated_graph(), gated_graph(0)
 RATE, BETAS, FALLING_SHARE, INITIAL_SPREAD = 2e-4, (0.5, 0.999), 0.5, 0.02
 LOADED_SIDE, POOL, REAL = 143, 50, 0.9
 CLASS_WEIGHT, RECONSTRUCTION_WEIGHT, VARIATION_WEIGHT = 1, 10, 1e-6

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from nst import catalogue, stylefile
 from nst.backends.gated_gan import paper
-from nst.backends.gated_gan.generator import TRUNK, fingerprint
-from nst.backends.gated_gan.lesson import GATED, GateLesson, Studio
+from nst.backends.gated_gan.generator import GATED, TRUNK, fingerprint
+from nst.backends.gated_gan.lesson import GateLesson, Studio
 from nst.backends.gated_gan.survey import Survey
 from nst.imaging.pixels import Pixels
 from nst.networks.graph import Weights
