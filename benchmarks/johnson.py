@@ -1,13 +1,7 @@
-"""The peer: Johnson et al.'s network in plain eager PyTorch, laid out as pytorch/examples saves it.
-
-As a script it paints one picture: johnson.py CHECKPOINT PHOTO RESULT.jpg
-"""
-
-import sys
+"""The peer: Johnson et al.'s network in eager PyTorch, laid out as pytorch/examples saves it."""
 
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -71,11 +65,3 @@ def to_pixels(x: Tensor) -> np.ndarray:
 @torch.no_grad()
 def paint(net: Johnson, pixels: np.ndarray) -> np.ndarray:
     return to_pixels(net(to_tensor(pixels)))
-
-
-if __name__ == "__main__":
-    checkpoint, photo, result = sys.argv[1:]
-    model = Johnson()
-    model.load_state_dict(torch.load(checkpoint, weights_only=True))
-    painted = paint(model, np.asarray(Image.open(photo).convert("RGB")))
-    Image.fromarray(painted).save(result, quality=95, subsampling=0)

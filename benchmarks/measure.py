@@ -43,6 +43,12 @@ def command(*words: object, runs: int = 1) -> tuple[float, float]:
     return seconds, kilobytes * 1024 / 1e9
 
 
+def peak_memory(processes: list[int]) -> float:
+    """Gigabytes, of the largest."""
+    statuses = (Path(f"/proc/{each}/status").read_text() for each in processes)
+    return max(int(text.split("VmHWM:")[1].split()[0]) for text in statuses) * 1024 / 1e9
+
+
 def row(*cells: object) -> None:
     print(
         "|",
@@ -57,8 +63,10 @@ def resized(photo: Path, size: tuple[int, int]) -> Image.Image:
 
 
 @contextmanager
-def scratch() -> Iterator[Path]:
-    """A folder to work in, with a ledger and a cache of its own."""
+def scratch(*, cache: bool = True) -> Iterator[Path]:
+    """A folder to work in, with a ledger of its own, and perhaps a cache."""
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_CACHE_HOME=f"{folder}/cache")
+        os.environ["XDG_STATE_HOME"] = f"{folder}/state"
+        if cache:
+            os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         yield Path(folder)

@@ -25,6 +25,7 @@ from nst.networks.network import Network
 from nst.networks.transform import transform_graph
 
 ONE, TWELVE, HUGE = (1152, 864), (4000, 3000), (12_650, 9490)
+PEER = Path(__file__).with_name("peer.py")
 NATIVE = ("--stroke-size", "native")
 EAGER = """import sys, gated_generator, johnson, measure, numpy
 net, pixels = {network}, numpy.load(sys.argv[1])
@@ -99,13 +100,7 @@ def commands(photo: Path, folder: Path) -> None:
     row("--help", *command(*line("nst-batch", "--help"), runs=5))
     for name, size, runs in (("1 MP", ONE, 3), ("12 MP", TWELVE, 1)):
         resized(photo, size).save(source := folder / "a.jpg", quality=92)
-        script = (
-            sys.executable,
-            johnson.__file__,
-            folder / "peer.pth",
-            source,
-            folder / "peer.jpg",
-        )
+        script = (sys.executable, PEER, "johnson", source, folder / "peer.jpg")
         row(f"{name}, peer", *(peer := command(*script, runs=runs)))
         ways = {"native": NATIVE, "default": (), "checkpoint": (*NATIVE, "-s", folder / "peer.pth")}
         for way, options in ways.items():

@@ -13,7 +13,7 @@ from nst import Monitor, places, stylefile
 from nst.backends.feedforward.checkpoint import read_checkpoint
 from nst.backends.gated_gan.generator import gated_graph
 from nst.imaging.palette import Palette
-from nst.imaging.tiles import Box, cut
+from nst.imaging.tiles import Box, cover, crop, cut
 from nst.networks import network
 from nst.networks.detail import detail_graph
 from nst.networks.network import Network
@@ -35,9 +35,10 @@ def shipped(name):
 
 def job_for(graph, importance=True):
     cells = np.random.default_rng(0).random((64 // graph.grid, 96 // graph.grid), np.float32)
-    noise = noise_maps(graph, {}, 0, Box(0, 0, 64, 96))
+    cells, box = np.pad(cells, graph.border // graph.grid), Box(0, 0, 64, 96).grown(graph.border)
+    noise = noise_maps(graph, {}, 0, box)
     colours = Palette.of(photo(name="cat")).map_from(photo()) if graph.recoloured else None
-    return Job(photo(), noise, cells if importance else None, Monitor(), colours)
+    return Job(crop(photo(), box), noise, cells if importance else None, Monitor(), colours)
 
 
 def peer(width):
@@ -135,6 +136,20 @@ def test_tiles_cover_each_pixel_once():
         assert (covered == 1).all()
 
 
+def test_tiles_of_one_size_cover_each_pixel():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        size, side = tuple(random.integers(1, 400, 2).tolist()), int(random.integers(32, 300))
+        covered = np.zeros(size, int)
+        tiles = cover(size, side, 8)
+        assert len({box.size for box in tiles}) == 1
+        for box in tiles:
+            assert [edge % 8 for edge in box] == [0] * 4
+            assert box.within(Box(0, 0, size[0] + 7, size[1] + 7)) == box
+            covered[box.slices()] += 1
+        assert covered.all()
+
+
 def test_winograd_is_a_convolution():
     torch.manual_seed(0)
     weight, bias = torch.randn(5, 7, 3, 3).double(), torch.randn(5).double()
@@ -173,7 +188,7 @@ def test_every_tensor_is_placed_on_the_device(tmp_path, importance):
             job_for(graph, importance), []
         )
         assert result.is_meta
-        assert result.shape == (1, 3, 64 * graph.zoom, 96 * graph.zoom)
+        assert result.shape == (1, 3, *((n + 2 * graph.border) * graph.zoom for n in (64, 96)))
 
 
 @needs_cuda

@@ -60,9 +60,20 @@ def cut(size: Size, side: int, grid: int) -> list[Box]:
     ]
 
 
+def cover(size: Size, side: int, grid: int) -> list[Box]:
+    """Those tiles, grown to one size on the grid. They may overlap."""
+    tiles = cut(size, side, grid)
+    height, width = (round_up(max(tile.size[axis] for tile in tiles), grid) for axis in (0, 1))
+    bottom, right = (round_up(length, grid) for length in size)
+    corners = ((min(tile.top, bottom - height), min(tile.left, right - width)) for tile in tiles)
+    return [Box(top, left, top + height, left + width) for top, left in corners]
+
+
 def crop(samples: Samples, box: Box) -> Samples:
     """The samples under a box, mirrored where it overhangs."""
     inside = box.within(Box(0, 0, *size_of(samples)))
+    if inside == box:
+        return np.ascontiguousarray(samples[box.slices()])
     rows = (inside.top - box.top, box.bottom - inside.bottom)
     columns = (inside.left - box.left, box.right - inside.right)
     return np.pad(samples[inside.slices()], (rows, columns, (0, 0)), "symmetric")

@@ -6,7 +6,7 @@ from nst.networks.transform import LEAK
 
 def detail_graph() -> Graph:
     """It has no normalisation, so a pixel depends on its neighbourhood alone."""
-    net = Graph(margin=16, border=12)
+    net = Graph(margin=12, border=12)
     fine = net.relu(net.conv("in", net.picture, 16), LEAK)
 
     x = net.add_noise("noise2", net.relu(net.conv("down", fine, 48, kernel=4, stride=2), LEAK))

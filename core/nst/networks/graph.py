@@ -43,6 +43,7 @@ class Graph:
 
     Attributes:
         margin: input pixels round a tile, beyond which its edge has no visible effect.
+            It is no less than the border.
         border: input pixels of mirrored picture that the network wants round the real one.
         capacity: the pixels that can run in one piece within about a gigabyte.
         patch: the side of a patch that statistics are sampled on, and the context round it.

@@ -7,7 +7,7 @@ import numpy as np
 from nst import devices
 from nst.imaging.palette import Palette
 from nst.imaging.pixels import Pixels, Samples, size_of, to_unit
-from nst.imaging.tiles import Box, crop, cut, round_up
+from nst.imaging.tiles import Box, cover, crop, round_up
 from nst.networks.graph import PALETTE, Floats, Graph, Weights, freeze
 from nst.networks.noise import noise_maps
 from nst.networks.runner import Job, Runner
@@ -55,7 +55,7 @@ class Network:
         noise = noise_maps(self._graph, self._weights, seed, domain)
         importance = self._importance(picture, domain, visible)
         job = Job(crop(pixels, domain), noise, importance, monitor, self._colours(pixels, visible))
-        return np.ascontiguousarray(self._runner.paint(job)[picture.slices(domain)])
+        return np.ascontiguousarray(self._runner.paint(job)[picture.slices()])
 
     def paint_tiled(
         self, pixels: Pixels, visible: Samples | None, seed: int, monitor: Monitor
@@ -75,13 +75,13 @@ class Network:
         height, width = size_of(pixels)
         result = np.empty((height * graph.zoom, width * graph.zoom, 3), pixels.dtype)
         side = int(TILE_MARGINS * graph.margin / 2 ** (self._halvings / 2))
-        tiles = cut((height, width), side, graph.grid)
+        tiles = cover((height, width), side, graph.grid)
         for index, tile in enumerate(tiles):
             monitor.report(index / len(tiles))
-            ends = (round_up(end, graph.grid) for end in tile[2:])
-            box = Box(tile.top, tile.left, *ends).grown(graph.margin).within(domain)
+            box = tile.grown(graph.margin).within(domain)
             painted = runner.paint(Job(crop(pixels, box), noise(box), None, monitor, colours))
-            result[tile.slices(zoom=graph.zoom)] = painted[tile.slices(box, graph.zoom)]
+            shown, inner = tile.within(Box(0, 0, height, width)), box.grown(-graph.border)
+            result[shown.slices(zoom=graph.zoom)] = painted[shown.slices(inner, graph.zoom)]
         return result
 
     def _colours(self, pixels: Pixels, visible: Samples | None) -> Floats | None:

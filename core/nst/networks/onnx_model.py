@@ -33,12 +33,11 @@ class OnnxModel:
         self._model = _schema().ModelProto(ir_version=IR_VERSION, opset_import=[{"version": OPSET}])
         self._graph = self._model.graph
 
-    def input(self, name: str, dtype: DTypeLike, shape: tuple[int | str, ...]) -> str:
-        """Declare an input; sides with the same name are equal."""
+    def input(self, name: str, dtype: DTypeLike, shape: tuple[int, ...]) -> str:
         tensor = self._graph.input.add(name=name).type.tensor_type
         tensor.elem_type = ELEMENT_TYPES[np.dtype(dtype).name]
         for side in shape:
-            tensor.shape.dim.add(**{"dim_param" if isinstance(side, str) else "dim_value": side})
+            tensor.shape.dim.add(dim_value=side)
         return name
 
     def output(self, name: str) -> None:

@@ -38,6 +38,7 @@ class Job:
 class Runner(Protocol):
     """May be called from several threads. Raises MemoryError if a job is too large."""
 
-    def paint(self, job: Job) -> Pixels: ...
+    def paint(self, job: Job) -> Pixels:
+        """The painting without the graph's border, in which the importance must be 0."""
 
     def measure(self, job: Job) -> Statistics: ...

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nst.imaging.pixels import Pixels, white
+from nst.imaging.pixels import Pixels, size_of, white
+from nst.imaging.tiles import Box
 from nst.networks.graph import NORM_EPSILON, Graph, Layer, Statistics, Weights
 from nst.networks.runner import Job
 from nst.networks.torch_graph import TorchGraph, recoloured
@@ -21,7 +22,9 @@ class TorchRunner:
         self._network = TorchGraph(graph, tensors, dtype)
 
     def paint(self, job: Job) -> Pixels:
-        levels = self.forward(job, []).float().mul_(white(job.pixels.dtype))
+        whole = Box(0, 0, *size_of(job.pixels))
+        inner = whole.grown(-self._graph.border).slices(zoom=self._graph.zoom)
+        levels = self.forward(job, [])[..., *inner].float().mul_(white(job.pixels.dtype))
         levels = levels.round_().clamp_(0, white(job.pixels.dtype))[0].permute(1, 2, 0)
         small = levels.byte() if job.pixels.itemsize == 1 else levels
         return np.ascontiguousarray(small.cpu().numpy(), job.pixels.dtype)
