@@ -7,6 +7,8 @@ source=$(cd "$(dirname "$0")" && pwd)
 environment=${XDG_DATA_HOME:-$HOME/.local/share}/nst/environment
 bin=$HOME/.local/bin
 commands="nst nst-batch nst-watch"
+bash_completions=${XDG_DATA_HOME:-$HOME/.local/share}/bash-completion/completions
+fish_completions=${XDG_DATA_HOME:-$HOME/.local/share}/fish/vendor_completions.d
 cpu_builds=${NST_TORCH_INDEX-https://download.pytorch.org/whl/cpu}
 
 fail() {
@@ -47,11 +49,13 @@ install() {
         pip install --quiet --retries 0 --timeout 10 --index-url "$cpu_builds" torch 2>/dev/null ||
             echo "PyTorch's CPU builds cannot be reached, so the larger build is used."
     fi
-    pip install --quiet "${source}[formats]"
+    pip install --quiet "${source}[formats${NST_EXTRAS:+,$NST_EXTRAS}]"
 
-    mkdir -p "$bin"
+    mkdir -p "$bin" "$bash_completions" "$fish_completions"
     for command in $commands; do
         ln -sf "$environment/bin/$command" "$bin/$command"
+        "$bin/nst" completion bash >"$bash_completions/$command"
+        "$bin/nst" completion fish >"$fish_completions/$command.fish"
     done
     "$bin/nst" download || echo "The built-in styles work without it."
     "$bin/nst" install-gimp || echo "The commands work without GIMP."
@@ -66,10 +70,12 @@ uninstall() {
     "$environment/bin/nst" service uninstall --all 2>/dev/null || true
     "$environment/bin/nst" install-gimp --uninstall 2>/dev/null || true
     for command in $commands; do
-        if is_ours "$command"; then rm "$bin/$command"; fi
+        if is_ours "$command"; then
+            rm -f "$bin/$command" "$bash_completions/$command" "$fish_completions/$command.fish"
+        fi
     done
     rm -rf "$environment"
-    echo "Removed nst. Your own styles, and VGG if it was fetched, stay in $(dirname "$environment")."
+    echo "Removed nst. Your own styles, and the networks that were fetched, stay in $(dirname "$environment")."
 }
 
 case "$*" in

@@ -59,9 +59,9 @@ def to_tensor(pixels: np.ndarray) -> Tensor:
 
 
 def to_pixels(x: Tensor) -> np.ndarray:
-    return x[0].clamp(0, 255).permute(1, 2, 0).to(torch.uint8).numpy()
+    return x[0].clamp(0, 255).permute(1, 2, 0).to(torch.uint8).cpu().numpy()
 
 
 @torch.no_grad()
 def paint(net: Johnson, pixels: np.ndarray) -> np.ndarray:
-    return to_pixels(net(to_tensor(pixels)))
+    return to_pixels(net(to_tensor(pixels).to(next(net.parameters()).device)))

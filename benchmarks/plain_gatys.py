@@ -19,7 +19,7 @@ def to_tensor(pixels: np.ndarray) -> Tensor:
 
 
 class PlainGatys:
-    def __init__(self, photo: np.ndarray, painting: np.ndarray) -> None:
+    def __init__(self, photo: np.ndarray, painting: np.ndarray, device: str = "cpu") -> None:
         self._vgg, inputs = nn.Sequential(), 3
         for width in WIDTHS:
             layers = (
@@ -33,10 +33,10 @@ class PlainGatys:
         self._vgg.load_state_dict(
             {key: weights[f"features.{key}"] for key in self._vgg.state_dict()}
         )
-        self._vgg.requires_grad_(False)
-        self._content = self._features(to_tensor(photo))[0]
-        self._grams = self._features(to_tensor(painting))[1]
-        self.picture = to_tensor(photo).requires_grad_()
+        self._vgg.requires_grad_(False).to(device)
+        self._content = self._features(to_tensor(photo).to(device))[0]
+        self._grams = self._features(to_tensor(painting).to(device))[1]
+        self.picture = to_tensor(photo).to(device).requires_grad_()
 
     def run(self, iterations: int) -> np.ndarray:
         limits = {
@@ -46,17 +46,29 @@ class PlainGatys:
             "tolerance_change": -1,
         }
         torch.optim.LBFGS([self.picture], **limits).step(self.evaluate)
-        return (self.picture[0].detach().clamp(0, 1) * 255).round().byte().permute(1, 2, 0).numpy()
+        return (
+            (self.picture[0].detach().clamp(0, 1) * 255)
+            .round()
+            .byte()
+            .cpu()
+            .permute(1, 2, 0)
+            .numpy()
+        )
 
     def evaluate(self) -> Tensor:
         self.picture.grad = None
-        content, grams = self._features(self.picture)
-        style = sum(map(functional.mse_loss, grams, self._grams))
-        (loss := functional.mse_loss(content, self._content) + STYLE_WEIGHT * style).backward()
+        (loss := self.loss(self.picture)).backward()
         return loss
 
+    def loss(self, picture: Tensor, photo: Tensor | None = None) -> Tensor:
+        content, grams = self._features(picture)
+        wanted = self._content if photo is None else self._features(photo)[0]
+        style = sum(map(functional.mse_loss, grams, self._grams))
+        return functional.mse_loss(content, wanted) + STYLE_WEIGHT * style
+
     def _features(self, picture: Tensor) -> tuple[Tensor, list[Tensor]]:
-        x = (picture - torch.tensor(MEAN)[:, None, None]) / torch.tensor(DEVIATION)[:, None, None]
+        mean, deviation = (picture.new_tensor(each)[:, None, None] for each in (MEAN, DEVIATION))
+        x = (picture - mean) / deviation
         maps = [(x := layer(x)) for layer in self._vgg]
         rows = [maps[index][0].flatten(1) for index in STYLE_LAYERS]
         return maps[CONTENT_LAYER], [each @ each.T / each.shape[1] for each in rows]

@@ -21,7 +21,7 @@ import nst
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.recipe import recipe_of
 from nst_cli.watch.config import Watch
-from nst_cli.watch.records import Record, Records
+from nst_cli.watch.records import Record, store
 from nst_cli.watch.writing import stamp_of
 
 FILES, BURST, KILLS, FINISHED = 2000, 100, 20, 50_000
@@ -136,14 +136,18 @@ def speed(photo: Path, folder: Path) -> None:
 def idle(photo: Path, folder: Path) -> None:
     """The files are entered in the ledger as done, which is what painting them would leave."""
     watch, recipe = Watch(folder / "in", folder / "out", {}), recipe_of(nst.Painter(nst.Settings()))
-    with Ledger() as ledger:
-        records = Records(ledger, watch.key)
+    with Ledger() as ledger, ledger.transaction():
         for number in range(FINISHED):
             (path := watch.inbox / (name := f"{number // 500}/{number}.jpg")).parent.mkdir(
                 parents=True, exist_ok=True
             )
             path.write_bytes(b"done")
-            records.put(name, Record(stamp_of(path.stat()), recipe[:16], "done"), {})
+            store(
+                ledger,
+                watch.key,
+                name,
+                Record(stamp_of(path.stat()), recipe[:16], "done")._asdict(),
+            )
     with Daemon(folder, watch.inbox, "-o", watch.output, *STYLE) as daemon:
         time.sleep(10)
         before, seconds = usage(daemon)[0], timed(lambda: time.sleep(300))

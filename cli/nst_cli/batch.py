@@ -3,52 +3,60 @@
 import os
 import sqlite3
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections import Counter, deque
+from collections.abc import Callable, Generator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 from threading import Event
 
-from nst import Monitor, NstError, Painter, Progress, Settings
+from nst import Monitor, NstError, Painter, Progress, Settings, SettingsError
 from nst_cli.commands.app import FAILED, INTERRUPTED
+from nst_cli.pipeline.easel import Easel, Easels, LocalEasel
 from nst_cli.pipeline.job import Outcome, Pipeline, Task
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.plan import NOT_A_PICTURE, plan
-from nst_cli.pipeline.sharing import for_crowd, side_by_side
+from nst_cli.pipeline.sharing import for_crowd, limit_codecs, side_by_side
 from nst_cli.pipeline.storage import DISK_FULL
 from nst_cli.terminal import ShowProgress, counted, progress_bar, say, say_json, warn
 
 SMALL_BYTES = 15_000_000
+MAX_PLACES = 1024
 
 
 def paint_all(
     inputs: list[Path],
     output: Path,
-    settings: Settings,
+    settings: list[Settings],
+    scheduler: str | None,
     *,
     overwrite: bool,
     dry_run: bool,
     as_json: bool,
 ) -> int:
-    """Run a batch and return its exit status."""
-    started, painter, tally = time.monotonic(), Painter(settings), Counter[str]()
+    """Run a batch and return its exit status. `settings` has an item for each device."""
+    started, painter, tally = time.monotonic(), Painter(settings[0]), Counter[str]()
+    limit_codecs(painter.settings)
     with Ledger(create=not dry_run) as ledger:
-        tasks, others = plan(inputs, output, settings.format, ledger)
-        if all(_is_small(task.source) for task in tasks):
-            painter = Painter(for_crowd(painter, len(tasks)))
-        if not dry_run:
-            with progress_bar("Loading the style") as show:
-                painter.prepare(Monitor(lambda now: show(now.fraction, now.seconds_left)))
+        tasks, others = plan(inputs, output, painter.settings.format, ledger)
         replaceable = _spares_inputs(tasks, painter) if overwrite else None
-        pipeline = Pipeline(painter, ledger, replaceable, dry_run=dry_run)
         try:
-            if not dry_run:
-                ledger.sweep()
-            with progress_bar("Painting") as show:
-                for outcomes in (others, _outcomes(tasks, pipeline, side_by_side(settings), show)):
-                    for outcome in outcomes:
-                        tally[outcome.status] += 1
-                        report(outcome, as_json=as_json)
+            with ExitStack() as stack:
+                easel: Easel = LocalEasel(painter)
+                if not dry_run:
+                    ledger.sweep()
+                    easel = (
+                        _cluster(scheduler, painter, stack)
+                        if scheduler
+                        else _devices(settings, tasks)
+                    )
+                pipeline = Pipeline(painter, easel, ledger, replaceable, dry_run=dry_run)
+                show = stack.enter_context(progress_bar("Painting"))
+                outcomes = stack.enter_context(closing(_outcomes(tasks, pipeline, show)))
+                for outcome in chain(others, outcomes):
+                    tally[outcome.status] += 1
+                    report(outcome, as_json=as_json)
         except KeyboardInterrupt:
             warn(f"Stopped. {_summary(tally, started)} Run it again to go on.")
             return INTERRUPTED
@@ -74,9 +82,29 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
         warn(f"{outcome.source}: {outcome.status}: {outcome.message}")
 
 
+def _devices(settings: list[Settings], tasks: list[Task]) -> Easel:
+    easels, small = [], all(_is_small(task.source) for task in tasks)
+    with progress_bar("Loading the style") as show:
+        for each in settings:
+            painter = Painter(for_crowd(Painter(each), len(tasks)) if small else each)
+            painter.prepare(Monitor(lambda now: show(now.fraction, now.seconds_left)))
+            easels.append(LocalEasel(painter, side_by_side(each)))
+    return Easels(easels)
+
+
+def _cluster(scheduler: str, painter: Painter, stack: ExitStack) -> Easel:
+    try:
+        from nst_cli.cluster.easel import ClusterEasel
+    except ModuleNotFoundError as error:
+        raise SettingsError(
+            "--scheduler needs Dask: run NST_EXTRAS=cluster ./install.sh."
+        ) from error
+    return stack.enter_context(ClusterEasel(scheduler, painter))
+
+
 def _outcomes(
-    tasks: list[Task], pipeline: Pipeline, places: int, show: ShowProgress
-) -> Iterator[Outcome]:
+    tasks: list[Task], pipeline: Pipeline, show: ShowProgress
+) -> Generator[Outcome, None, None]:
     cancel, meter = Event(), _Meter(len(tasks), show)
 
     def work(task: Task) -> Outcome:
@@ -91,12 +119,16 @@ def _outcomes(
                 ) from error
             return Outcome(task.source, "failed", message=f"its result cannot be written ({error})")
 
-    with ThreadPoolExecutor(places) as pool:
+    waiting, running = deque(tasks), dict[Future[Outcome], Task]()
+    with ThreadPoolExecutor(MAX_PLACES) as pool:
         try:
-            futures = {pool.submit(work, task): task for task in tasks}
-            for future in as_completed(futures):
-                meter.complete(futures[future], future.result())
-                yield future.result()
+            while waiting or running:
+                for _ in range(min(pipeline.easel.places() - len(running), len(waiting))):
+                    task = waiting.popleft()
+                    running[pool.submit(work, task)] = task
+                for future in wait(running, 1, FIRST_COMPLETED).done:
+                    meter.complete(running.pop(future), future.result())
+                    yield future.result()
         finally:
             cancel.set()
             pool.shutdown(cancel_futures=True)

@@ -60,10 +60,8 @@ def _formats() -> Iterator[Finding]:
 def _styles() -> Iterator[Finding]:
     from nst import catalogue
 
-    yield Finding(
-        "ok", f"{len(catalogue.styles())} styles; your own are in {catalogue.own_folder()}"
-    )
-    for path in sorted(catalogue.own_folder().glob("[!.]*")):
+    yield Finding("ok", f"{len(catalogue.styles())} styles; your own are in {places.own_styles()}")
+    for path in sorted(places.own_styles().glob("[!.]*")):
         try:
             catalogue.from_file(path)
         except nst.StyleError as error:

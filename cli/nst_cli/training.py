@@ -68,7 +68,12 @@ def learn_picture(picture: Path, course: Course) -> int:
         data, checkpoint = feedforward.train_style(
             painting,
             photos,
-            start=generated(catalogue.from_file(picture), monitor.part(0, 0), manner.size),
+            start=generated(
+                catalogue.from_file(picture),
+                monitor.part(0, 0),
+                manner.size,
+                course.settings.threads,
+            ),
             manner=manner,
             budget=Budget(course.minutes),
             header=course.header(course.names[0]),

@@ -14,7 +14,6 @@ from nst.imaging.formats import HEADER_BYTES, RAW_SUFFIXES, format_of_suffix, id
 from nst.settings import Settings
 
 MAX_SCALE = 4
-BUILT_IN_FOLDER = places.WEIGHTS / "styles"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +37,10 @@ class Style:
     scale: float = 1
 
 
-def own_folder() -> Path:
-    return places.data() / "styles"
-
-
 def styles() -> list[Style]:
     """The built-in styles, then the user's own. A damaged file is left out."""
     found = []
-    for path, kind in _named_files().values():
+    for path, kind in places.style_files().values():
         with suppress(StyleError):
             found.append(from_file(path, kind))
     return found
@@ -53,13 +48,13 @@ def styles() -> list[Style]:
 
 def built_in(backend: str) -> list[Style]:
     """A backend's shipped styles, whatever the user's own are named."""
-    found = (from_file(path, "built-in") for path in sorted(BUILT_IN_FOLDER.glob("[!.]*")))
+    found = (from_file(path, "built-in") for path in sorted(places.BUILT_IN_STYLES.glob("[!.]*")))
     return [style for style in found if style.backend == backend]
 
 
 def find(source: Any, backend: str | None = None) -> Style:
     """The style that a name, a path or a picture stands for. Raises StyleError."""
-    named = _named_files()
+    named = places.style_files()
     if isinstance(source, Style):
         style = source
     elif isinstance(source, str) and source in named:
@@ -119,14 +114,3 @@ def _scale(path: Path, header: dict[str, str]) -> float:
         if 1 <= (scale := float(header.get("scale", 1))) <= MAX_SCALE:
             return scale
     raise StyleError(f"{path} is damaged: its scale is not a number from 1 to {MAX_SCALE}.")
-
-
-def _named_files() -> dict[str, tuple[Path, str]]:
-    """An own style keeps its name even if a later release brings a built-in one of that name."""
-    folders = {"built-in": BUILT_IN_FOLDER, "own": own_folder()}
-    return {
-        path.stem: (path, kind)
-        for kind, folder in folders.items()
-        for path in sorted(folder.glob("[!.]*"))
-        if path.suffix != ".part" and path.is_file()
-    }

@@ -44,7 +44,7 @@ def add(file: Path, name: str, *, keep_picture: bool, overwrite: bool) -> Path:
 
 def store(data: bytes, name: str, suffix: str = stylefile.SUFFIX) -> Path:
     """A style that had the name is set aside."""
-    path = catalogue.own_folder() / f"{name}{suffix}"
+    path = places.own_styles() / f"{name}{suffix}"
     path.parent.mkdir(parents=True, exist_ok=True)
     (partial := path.with_name(f".{name}.part")).write_bytes(data)
     if _files(name):
@@ -63,4 +63,4 @@ def remove(name: str) -> Path:
 
 
 def _files(name: str) -> list[Path]:
-    return [path for path in catalogue.own_folder().glob("[!.]*") if path.stem == name]
+    return [path for path in places.own_styles().glob("[!.]*") if path.stem == name]

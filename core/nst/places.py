@@ -6,12 +6,28 @@ from pathlib import Path
 import platformdirs
 
 WEIGHTS = Path(__file__).with_name("weights")
+BUILT_IN_STYLES = WEIGHTS / "styles"
 PHOTOS = Path(__file__).with_name("photos")
 
 
 def data() -> Path:
     """The user's own styles, and downloaded networks."""
     return platformdirs.user_data_path("nst", appauthor=False)
+
+
+def own_styles() -> Path:
+    return data() / "styles"
+
+
+def style_files() -> dict[str, tuple[Path, str]]:
+    """Each name with its file and kind. An own style keeps a name that a release later takes."""
+    folders = {"built-in": BUILT_IN_STYLES, "own": own_styles()}
+    return {
+        path.stem: (path, kind)
+        for kind, folder in folders.items()
+        for path in sorted(folder.glob("[!.]*"))
+        if path.suffix != ".part" and path.is_file()
+    }
 
 
 def state() -> Path:

@@ -133,6 +133,7 @@ def _listed(value: Any) -> list[Any]:
 class Rule:
     wording: str
     holds: Callable[[Any], object]
+    choices: tuple[str, ...] = ()  # The words among its values.
 
 
 def _number(low: float, high: float = math.inf, kind: type[Any] = Real) -> Rule:
@@ -144,11 +145,12 @@ def _number(low: float, high: float = math.inf, kind: type[Any] = Real) -> Rule:
 
 
 def _one_of(*choices: str) -> Rule:
-    return Rule(f"one of {', '.join(choices)}", lambda v: isinstance(v, str) and v in choices)
+    wording = f"one of {', '.join(choices)}"
+    return Rule(wording, lambda v: isinstance(v, str) and v in choices, choices)
 
 
-def _text(wording: str, pattern: str) -> Rule:
-    return Rule(wording, lambda v: isinstance(v, str) and re.fullmatch(pattern, v))
+def _text(wording: str, pattern: str, *choices: str) -> Rule:
+    return Rule(wording, lambda v: isinstance(v, str) and re.fullmatch(pattern, v), choices)
 
 
 _LAYER = r" *(relu|conv)[1-5]_[1-4](:(\d+\.?\d*|\.\d+)(e-?\d\d?)?)? *"
@@ -166,10 +168,19 @@ RULES = {
     "strength": _number(0, 1),
     "preserve_color": _SWITCH,
     "stroke_size": Rule(
-        "native or a number from 0.1 to 10", lambda v: _number(0.1, 10).holds(v) or v == "native"
+        "native or a number from 0.1 to 10",
+        lambda v: _number(0.1, 10).holds(v) or v == "native",
+        ("native",),
     ),
     "seed": _number(0, 2**32 - 1, Integral),
-    "device": _text("auto, cpu, cuda, cuda:N or mps", r"auto|cpu|mps|cuda(:(0|[1-9]\d?))?"),
+    "device": _text(
+        "auto, cpu, cuda, cuda:N or mps",
+        r"auto|cpu|mps|cuda(:(0|[1-9]\d?))?",
+        "auto",
+        "cpu",
+        "cuda",
+        "mps",
+    ),
     "threads": _number(1, 1024, Integral),
     "max_size": _number(1, kind=Integral),
     "format": _one_of(*WRITTEN),
@@ -177,7 +188,7 @@ RULES = {
     "keep_gps": _SWITCH,
     "keep_previews": _SWITCH,
     "quality": _one_of("draft", "standard", "best", "paper"),
-    "vgg": _text("vgg16, vgg19 or a file's path", r"(?s).+"),
+    "vgg": _text("vgg16, vgg19 or a file's path", r"(?s).+", "vgg16", "vgg19"),
     "iterations": _number(0, kind=Integral),
     "alpha_beta": _number(0),
     "content_layers": _LAYERS,

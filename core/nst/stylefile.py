@@ -14,6 +14,7 @@ from nst.networks.graph import SWATCH_SIDES, Graph, Weights, weight_shapes
 from nst.networks.transform import transform_graph
 
 SUFFIX = ".safetensors"
+FLOATS = ("F16", "F32")
 FORMAT, VERSION = "nst-style", 1
 
 
@@ -38,7 +39,7 @@ def read_weights(path: Path, graph: Graph) -> Weights:
     shapes = weight_shapes(graph)
     with _opened(path) as file:
         found = {name: tuple(file.get_slice(name).get_shape()) for name in file.keys()}  # noqa: SIM118
-        if found != shapes:
+        if found != shapes or any(file.get_slice(name).get_dtype() not in FLOATS for name in found):
             raise StyleError(f"{path} does not hold the network that its header names.")
         return finite(path, {name: file.get_tensor(name).astype(np.float32) for name in shapes})
 

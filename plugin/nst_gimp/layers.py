@@ -7,15 +7,13 @@ from typing import Any
 from gi.repository import Babl, Gegl, Gimp, GLib
 
 from nst_gimp.client import FilterError
-from nst_gimp.wire import Raster
+from nst_gimp.wire import MAX_PIXELS, Raster
 
 # These go as they are stored, with their profile. All others go as floating-point sRGB, which
 # keeps colours outside its gamut.
 STORED = {Gimp.Precision.U8_NON_LINEAR: "uint8", Gimp.Precision.U16_NON_LINEAR: "uint16"}
 BABL_TYPES = {"uint8": "u8", "uint16": "u16", "float32": "float", "float64": "double"}
 BABL_MODELS = {1: "Y'", 2: "Y'A", 3: "R'G'B'", 4: "R'G'B'A"}
-MASK_FORMAT = "Y float"
-MAX_PIXELS = 500_000_000
 
 Pause = Callable[[], None]
 
@@ -56,14 +54,19 @@ def read_pixels(layer: Any, pause: Pause = lambda: None) -> Raster:
     return _read(layer.get_buffer(), (0, 0), *_format_of(layer), pause)
 
 
-def read_selection(layer: Any, sample: str) -> Raster | None:
-    """The selection over the layer, or None if there is none."""
+def mask_format(selection: Raster) -> str:
+    return f"Y {BABL_TYPES[selection.sample]}"
+
+
+def read_selection(layer: Any) -> Raster | None:
+    """The selection over the layer, or None if there is none. 8 bits need no conversion."""
     image = layer.get_image()
     if Gimp.Selection.is_empty(image):
         return None
+    sample = "uint8" if image.get_precision().value_nick.startswith("u8") else "float32"
     shape = Raster(layer.get_width(), layer.get_height(), 1, sample, ())
     buffer = image.get_selection().get_buffer()
-    return _read(buffer, layer.get_offsets()[1:], shape, f"Y {BABL_TYPES[sample]}", lambda: None)
+    return _read(buffer, layer.get_offsets()[1:], shape, mask_format(shape), lambda: None)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Snapshot:
 
     Attributes:
         encoding: the babl format of `raster`.
-        selection: as MASK_FORMAT.
+        selection: in its `mask_format`.
     """
 
     layer: Any
@@ -85,7 +88,7 @@ class Snapshot:
     @classmethod
     def take(cls, layer: Any, pause: Pause = lambda: None) -> "Snapshot":
         name, offsets, encoding = layer.get_name(), layer.get_offsets()[1:], _format_of(layer)[1]
-        selection = read_selection(layer, "float32")
+        selection = read_selection(layer)
         return cls(layer, name, offsets, read_pixels(layer, pause), encoding, selection)
 
     def is_current(self) -> bool:

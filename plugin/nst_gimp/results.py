@@ -5,7 +5,7 @@ from typing import Any
 from gi.repository import Gegl, Gimp
 
 from nst_gimp.client import FilterError
-from nst_gimp.layers import MASK_FORMAT, Snapshot, holds_pixels, is_locked, rectangles
+from nst_gimp.layers import Snapshot, holds_pixels, is_locked, mask_format, rectangles
 from nst_gimp.wire import Raster
 
 
@@ -49,11 +49,14 @@ def _add_layer(image: Any, snapshot: Snapshot, painting: Raster) -> None:
     layer = Gimp.Layer.new(image, f"{snapshot.name} (painted)", *size, kind, opacity, mode)
     layer.set_offsets(*snapshot.offsets)
     _fill(layer.get_buffer(), painting, snapshot.encoding)
-    position = max(image.get_item_position(old), 0) if old else 0
-    image.insert_layer(layer, old.get_parent() if old else None, position)
+    below = old
+    while below and is_locked(below.get_parent()):  # Its mask could not be written in there.
+        below = below.get_parent()
+    position = max(image.get_item_position(below), 0) if below else 0
+    image.insert_layer(layer, below.get_parent() if below else None, position)
 
     if snapshot.selection:
-        _fill(_add_mask(layer).get_buffer(), snapshot.selection, MASK_FORMAT)
+        _fill(_add_mask(layer).get_buffer(), snapshot.selection, mask_format(snapshot.selection))
         layer.remove_mask(Gimp.MaskApplyMode.APPLY)
     if old and old.get_mask() and old.get_apply_mask():
         source, target = old.get_mask().get_buffer(), _add_mask(layer).get_buffer()

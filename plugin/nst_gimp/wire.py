@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 PROTOCOL = 1
+MAX_PIXELS = 500_000_000
 MAX_HEADER_BYTES, MAX_STRIP_BYTES = 1 << 20, 1 << 26
 # Pictures travel in strips of about this size, which keeps every copy small.
 STRIP_BYTES = 1 << 21
@@ -65,16 +66,14 @@ def receive(connection: Connection) -> tuple[dict[str, Any], dict[str, Raster]]:
         shapes = header.pop("rasters").items()
         return header, {name: _receive_raster(connection, *shape) for name, shape in shapes}
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise ValueError(f"the message is malformed ({error!r})") from error
+        raise ValueError("its header cannot be read") from error
 
 
 def _receive_raster(
     connection: Connection, width: int, height: int, channels: int, sample: str
 ) -> Raster:
-    if (
-        not all(type(each) is int and each > 0 for each in (width, height, channels))
-        or channels > 4
-    ):
+    counts = all(type(each) is int and each > 0 for each in (width, height, channels))
+    if not counts or channels > 4 or width * height > MAX_PIXELS:
         raise ValueError("a picture's size is impossible")
     row_bytes = width * channels * SAMPLE_BYTES[sample]
     strips: list[bytes] = []

@@ -4,6 +4,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -188,6 +189,20 @@ def test_a_full_disk_stops_the_batch_and_leaves_whole_files(tmp_path):
     assert 0 < len([load(path) for path in Path("kept").iterdir()]) < 8
     batch(IN, "-o", OUT)
     assert len(tree(OUT)) == 8
+
+
+def test_the_ledger_uses_no_shared_memory_which_network_folders_lack():
+    batch(save(IN / "a.png"), "-o", OUT)
+    with closing(sqlite3.connect(ledger_path())) as other:
+        assert other.execute("PRAGMA journal_mode = WAL").fetchall() == [("wal",)]
+    assert statuses(IN, "-o", OUT) == {"a.png": "done"}
+    with closing(sqlite3.connect(ledger_path())) as other:
+        assert other.execute("PRAGMA journal_mode").fetchall() == [("delete",)]
+
+
+def test_a_ledger_that_cannot_be_opened_is_not_called_damaged():
+    ledger_path().mkdir(parents=True)
+    assert "cannot be opened" in run("nst-batch", save(IN / "a.png"), "-o", OUT, status=1).stderr
 
 
 def test_a_newer_ledger_is_left_alone():

@@ -84,7 +84,12 @@ def test_the_installer_paints_its_demo_runs_again_and_uninstalls(
         assert str(home / "nst-demo") in sh(source / "install.sh", "--demo", env=environment)
     assert tree(home / "nst-demo") == ["astronaut-starry-night.jpg"]
     assert "udnie" in sh(home / ".local/bin/nst", "styles")
+    assert (
+        "_NST_BATCH_COMPLETE"
+        in (home / ".local/share/bash-completion/completions/nst-batch").read_text()
+    )
     sh(source / "install.sh", "--uninstall")
+    assert not tree(home / ".local/share/bash-completion")
     assert not list((home / ".local/bin").iterdir())
     assert not list(home.glob("**/nst-stylize"))
     assert vgg.exists()

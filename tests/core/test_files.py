@@ -232,3 +232,58 @@ def test_camera_raw_under_a_tiffs_name_is_not_painted():
     tifffile.imwrite(file := io.BytesIO(), photo(), extratags=[(50706, "B", 4, (1, 4, 0, 0))])
     with pytest.raises(nst.PictureError, match="export it"):
         painted(file.getvalue())
+
+
+def tiff(samples, **options):
+    tifffile.imwrite(file := io.BytesIO(), samples, **options)
+    return file.getvalue()
+
+
+def test_a_tiff_with_an_editors_layers_is_painted_like_a_flat_one():
+    layers = (37724, 7, 60 << 20, bytes(60 << 20), True)
+    assert painted(tiff(photo(), extratags=[layers])) == painted(tiff(photo()))
+
+
+@pytest.mark.parametrize("colours", [1, 3])
+@pytest.mark.parametrize("extras", [[0], [0, 0], [0, 2], [2, 0]])
+def test_a_saved_selection_in_a_tiff_is_not_transparency(colours, extras):
+    alpha, kind = rgba()[..., 3], "rgb" if colours == 3 else "minisblack"
+    planes = [photo()[..., :colours], *(alpha if each else alpha[:, ::-1] for each in extras)]
+    result = opened(tiff(np.dstack(planes), photometric=kind, extrasamples=extras), format="png")
+    assert result.mode == ("RGBA" if 2 in extras else "RGB")
+    assert 2 not in extras or np.array_equal(result.getchannel("A"), alpha)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [({"compression": "zstd"}, "Zstandard"), ({"bitspersample": 12}, "12 bits")],
+)
+def test_a_tiff_that_cannot_be_read_is_not_called_damaged(options, words):
+    with pytest.raises(nst.PictureError, match=f"{words}.* not supported"):
+        painted(tiff(photo()[..., 0].astype(np.uint16), **options))
+
+
+def test_an_animated_gif_that_is_cut_short_is_refused():
+    others = [Image.fromarray(np.roll(photo(), 9 * number, 1)) for number in range(1, 10)]
+    data = encoded(photo(), "GIF", save_all=True, append_images=others)
+    for share in (0.25, 0.55, 0.97):
+        with pytest.raises(nst.PictureError, match="incomplete"):
+            painted(data[: int(share * len(data))])
+    assert opened(data[:-1]).n_frames == opened(data + b"junk").n_frames == 10
+
+
+def test_a_png_with_a_long_compressed_text_is_read():
+    texts = PngImagePlugin.PngInfo()
+    texts.add_text("Title", "Harbour")
+    texts.add_text("workflow", "x" * 2_000_000, zip=True)
+    assert opened(encoded(photo(), "PNG", pnginfo=texts)).text["Title"] == "Harbour"
+
+
+def test_metadata_too_long_for_a_jpeg_takes_nothing_else_with_it():
+    long = XMP.replace(
+        b"<dc:subject>", b"<dc:source>" + b"x" * 70_000 + b"</dc:source><dc:subject>"
+    )
+    tags = [(315, 2, 0, "Artist", True), (700, 1, len(long), long, True)]
+    result = opened(tiff(photo(), description="x" * 70_000, extratags=tags), format="jpeg")
+    assert result.getexif()[Tag.Artist] == "Artist"
+    assert b"harbour" in result.info["xmp"]

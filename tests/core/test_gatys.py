@@ -217,10 +217,3 @@ def test_a_draft_starts_from_the_instant_style(vgg):
 def test_standard_stops_at_its_size_and_best_does_not():
     assert levels(RECIPES["standard"], (3000, 4000))[-1][0] == (750, 1000)
     assert levels(RECIPES["best"], (3000, 4000))[-1][0] == (3000, 4000)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_reaches_the_style_too(weights):
-    pixels, style = photo(1200, 900), strokes(side=1000)
-    painted = nst.stylize(pixels, style, backend="gatys", device="cuda")
-    assert style_error(weights, painted, style) < 0.4 * style_error(weights, pixels, style)

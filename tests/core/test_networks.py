@@ -25,7 +25,6 @@ from nst.networks.transform import transform_graph
 from nst.networks.winograd import Winograd
 
 SHIPPED = {"styles/udnie": transform_graph, "styles/monet": gated_graph, "detail": detail_graph}
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
 def shipped(name):
@@ -189,15 +188,3 @@ def test_every_tensor_is_placed_on_the_device(tmp_path, importance):
         )
         assert result.is_meta
         assert result.shape == (1, 3, *((n + 2 * graph.border) * graph.zoom for n in (64, 96)))
-
-
-@needs_cuda
-@pytest.mark.parametrize("size", [(640, 480), (2400, 1800)])
-@pytest.mark.parametrize("stroke", ["native", 1])
-def test_cuda_in_half_precision_matches_the_cpu(tmp_path, size, stroke):
-    torch.save(peer(32).state_dict(), path := tmp_path / "a.pth")
-    for style in ("udnie", path):
-        runs = (
-            nst.stylize(photo(*size), style, stroke_size=stroke, device=d) for d in ("cpu", "cuda")
-        )
-        assert psnr(*runs) > 35

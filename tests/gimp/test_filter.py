@@ -179,6 +179,20 @@ def test_what_cannot_be_painted_is_explained(gimp, step, words):
     assert np.array_equal(gimp.pixels(), before)
 
 
+def test_the_new_layer_for_a_selection_in_a_locked_group_goes_above_the_group(gimp):
+    gimp.open(photo())
+    gimp.script("""
+        image.insert_layer(group := Gimp.GroupLayer.new(image, 'g'), None, 0)
+        image.reorder_item(layer, group, 0)
+        group.set_lock_content(True)
+        image.select_rectangle(2, 0, 0, 48, 64)
+    """)
+    assert gimp.script("stylize(image, [layer], new_layer=True)") == "success"
+    result = gimp.pixels("image.get_layers()[0]", "R'G'B'A u8")
+    assert np.array_equal(result[:, :48, :3], nst.stylize(photo())[:, :48])
+    assert not result[:, 48:, 3].any()
+
+
 def test_a_wrong_style_is_explained(gimp):
     gimp.open(photo())
     assert "Did you mean udnie" in gimp.script("stylize(image, [layer], style='udni')")

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +16,12 @@ from support.daemon import Daemon
 from support.pictures import encoded, load, photo, save, strokes, variant
 
 import nst
-from nst_cli.pipeline.ledger import ledger_path
+from nst_cli.pipeline.ledger import Ledger, ledger_path
+from nst_cli.watch import errands
+from nst_cli.watch.config import Watch
+from nst_cli.watch.errands import Errand
+from nst_cli.watch.events import Bell, Hints
+from nst_cli.watch.writing import stamp_of
 
 IN, OUT, DONE = Path("in"), Path("out"), Path("done")
 MARKS = count()
@@ -269,6 +275,39 @@ def test_a_second_daemon_is_refused_and_a_batch_is_safe():
         until(lambda: status()["done"] == 20)
     painted = [each for each in records if each["status"] == "painted"] + daemon.records("painted")
     assert len(painted) == len(tree(OUT)) == 20
+
+
+def test_a_picture_is_an_instant_style_here_too(vgg):
+    style = save(Path("style.png"), strokes())
+    with Daemon(Path.cwd(), IN, "-o", OUT, "--style", style) as daemon:
+        save(IN / "a.png")
+        daemon.wait(1)
+    assert np.array_equal(load(OUT / "a-style.png"), nst.stylize(photo(), style))
+
+
+def test_hints_notice_that_their_folder_was_replaced():
+    (hints := Hints(IN.resolve(), Bell())).start()
+    assert not hints.deaf
+    IN.rmdir()
+    IN.mkdir()
+    until(lambda: hints.deaf)
+    hints.start()
+    path = save(IN / "a.png").resolve()
+    until(lambda: (str(path), True) in hints.take())
+    hints.stop()
+
+
+def test_a_file_that_is_begun_early_must_still_settle():
+    source, watched = save(IN / "a.png"), Watch(IN.resolve(), OUT.resolve(), {})
+    OUT.mkdir()
+    errand = Errand(watched, "a.png", stamp_of(source.stat()), {}, False, True, 1, settling=3)
+    with Ledger() as ledger, ThreadPoolExecutor() as pool:
+        report = pool.submit(errands.run, errand, ledger)
+        until(lambda: ledger.query("SELECT 1 FROM watched"))
+        time.sleep(1)
+        save(source, variant(1))
+        assert report.result().kind == "unsettled"
+    assert tree(OUT) == []
 
 
 def test_a_subfolders_name_is_its_style():

@@ -1,44 +1,43 @@
 """nst-batch."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from nst import Settings
-from nst_cli.commands.app import Version, new_app, run
+from nst import Settings, SettingsError
+from nst_cli.commands.app import CONTEXT, FOLDER, PATH, flag, run, with_version
 from nst_cli.commands.options import with_settings
 
-app = new_app()
 
-
-@app.command(no_args_is_help=True)
+@click.command(context_settings=CONTEXT, no_args_is_help=True)
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@click.option("--output", "-o", required=True, type=FOLDER, help="The results' folder.")
 @with_settings
+@click.option("--scheduler", metavar="ADDRESS", help="Paint on a Dask cluster that you trust.")
+@flag("--overwrite", "Paint again and replace results.")
+@flag("--dry-run", "Say what would be done.")
+@flag("--json", "Print one line of JSON a file.", "as_json")
+@with_version
 def batch(
-    inputs: Annotated[list[Path], typer.Argument(help="Pictures and folders.", readable=False)],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", file_okay=False, help="The results' folder.")
-    ],
-    *,
+    inputs: tuple[Path, ...],
+    output: Path,
     options: dict[str, Any],
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Paint again and replace results.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a file.")] = False,
-    version: Version = False,
-) -> None:
+    scheduler: str | None,
+    **choices: bool,
+) -> int:
     """Paint pictures and folders of pictures. Originals are never changed.
 
     nst-batch photos/ more.jpg -o out/ --style starry-night
     """
     from nst_cli.batch import paint_all
 
-    settings = Settings(**options)
-    raise typer.Exit(
-        paint_all(inputs, output, settings, overwrite=overwrite, dry_run=dry_run, as_json=as_json)
-    )
+    devices = options.pop("device", Settings.device).split(",")
+    if scheduler and len(devices) > 1:
+        raise SettingsError("On a cluster each worker has one device; start one for each card.")
+    settings = [Settings(**options, device=each.strip()) for each in devices]
+    return paint_all(list(inputs), output, settings, scheduler, **choices)
 
 
 def main() -> None:
-    run(app)
+    run(batch)

@@ -1,16 +1,15 @@
 """nst install-gimp."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from nst import NstError
+from nst_cli.commands.app import flag
 from nst_cli.terminal import say
 
 
-def install_gimp(
-    uninstall: Annotated[bool, typer.Option("--uninstall", help="Take the filter out.")] = False,
-) -> None:
+@click.command("install-gimp")
+@flag("--uninstall", "Take the filter out.")
+def install_gimp(uninstall: bool) -> None:
     """Add Filters > Artistic > Neural Style to GIMP 3."""
     from nst_cli import gimp_profiles as profiles
 

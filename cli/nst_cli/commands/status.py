@@ -1,13 +1,14 @@
 """nst status."""
 
-from typing import Annotated
+import click
 
-import typer
-
+from nst_cli.commands.app import flag
 from nst_cli.terminal import say, say_json
 
 
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+@click.command()
+@flag("--json", "Print JSON.", "as_json")
+def status(as_json: bool) -> None:
     """Show what is waiting, done and failed in the watched folders."""
     from nst_cli.watch.status import statuses
 

@@ -1,30 +1,21 @@
 """nst styles."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from nst_cli.commands.app import new_app
+from nst_cli.commands.app import PATH, flag
 from nst_cli.terminal import printable, say, say_json
 
-app = new_app()
 
-
-@app.callback(invoke_without_command=True)
-def styles(
-    context: typer.Context,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
-    preview: Annotated[
-        Path | None, typer.Option(metavar="PHOTO", help="Draw every style on this photo.")
-    ] = None,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The file for the preview.")
-    ] = Path("styles.jpg"),
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
-) -> None:
+@click.group(invoke_without_command=True)
+@flag("--json", "Print a JSON list.", "as_json")
+@click.option("--preview", type=PATH, metavar="PHOTO", help="Draw every style on this photo.")
+@click.option("--output", "-o", type=PATH, default="styles.jpg", help="The file for the preview.")
+@flag("--overwrite", "Replace that file.")
+def styles(as_json: bool, preview: Path | None, output: Path, overwrite: bool) -> None:
     """List the styles, preview them on a photo, or manage your own."""
-    if context.invoked_subcommand:
+    if click.get_current_context().invoked_subcommand:
         return
     from nst import catalogue
 
@@ -44,23 +35,21 @@ def styles(
             say(f"{printable(style.name):{width}}  {style.backend:11}  {style.title}{credit}")
 
 
-@app.command()
-def add(
-    file: Annotated[Path, typer.Argument(help="A style file, a checkpoint or a picture.")],
-    name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
-    keep_picture: Annotated[
-        bool, typer.Option("--keep-picture", help="Store the picture itself, for Gatys too.")
-    ] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace your style.")] = False,
-) -> None:
-    """Make a file one of your styles, so that it has a name here, in GIMP and in nst-watch."""
+@styles.command()
+@click.argument("file", type=PATH)
+@click.option("--name", help="By default the file's.")
+@flag("--keep-picture", "Store the picture itself, for Gatys too.")
+@flag("--overwrite", "Replace your style.")
+def add(file: Path, name: str | None, keep_picture: bool, overwrite: bool) -> None:
+    """Name a style file, a checkpoint or a picture, for use here, in GIMP and in nst-watch."""
     from nst import own_styles
 
     path = own_styles.add(file, name or file.stem, keep_picture=keep_picture, overwrite=overwrite)
     say(f"Added {path.stem}. Its file is {path}.")
 
 
-@app.command()
+@styles.command()
+@click.argument("name")
 def remove(name: str) -> None:
     """Take one of your own styles out of the list."""
     from nst import own_styles

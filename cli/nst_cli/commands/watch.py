@@ -1,40 +1,44 @@
 """nst-watch."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from nst import SettingsError
-from nst_cli.commands.app import Version, new_app, run
+from nst_cli.commands.app import CONTEXT, FOLDER, PATH, flag, run, with_version
 from nst_cli.commands.options import with_settings
 
 if TYPE_CHECKING:
     from nst_cli.watch.config import Watch
 
-app = new_app()
 
-Folder = Annotated[Path | None, typer.Argument(help="The folder to watch.", readable=False)]
-Output = Annotated[
-    Path | None, typer.Option("--output", "-o", file_okay=False, help="The results' folder.")
-]
-MoveDone = Annotated[
-    Path | None, typer.Option(metavar="DIR", file_okay=False, help="Move painted originals here.")
-]
-MoveAfter = Annotated[
-    float | None,
-    typer.Option(metavar="SECONDS", help="Once they have been quiet this long.  [default: 60]"),
-]
-Config = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A TOML file of folders and their settings.")
-]
+def with_watch(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the arguments of a watch. It receives `config`, and those used as `values`."""
+
+    @click.argument("input", metavar="[FOLDER]", required=False, type=PATH)
+    @click.option("--output", "-o", type=FOLDER, help="The results' folder.")
+    @with_settings
+    @click.option("--move-done", type=FOLDER, help="Move painted originals here.")
+    @click.option(
+        "--move-after", type=float, metavar="SECONDS", help="Once quiet this long.  [default: 60]"
+    )
+    @click.option("--config", type=PATH, metavar="FILE", help="A TOML file of folders to watch.")
+    @wraps(command)
+    def wrapper(options: dict[str, Any], **arguments: Any) -> None:
+        given = {key: arguments.pop(key) for key in ("input", "output", "move_done", "move_after")}
+        values = {key: value for key, value in given.items() if value is not None}
+        command(values=values | options, **arguments)
+
+    return wrapper
 
 
-def watches_of(config: Path | None, **given: Any) -> "list[Watch]":
-    """`given` has the keys of a config file, with None for what was not given."""
+def watches_of(config: Path | None, values: dict[str, Any]) -> "list[Watch]":
+    """`values` has the keys of a config file."""
     from nst_cli.watch.config import read_config, watch_from
 
-    values = {key: value for key, value in given.items() if value is not None}
     if config and values:
         raise SettingsError(f"With --config, {next(iter(values))} belongs in that file.")
     if not config and not {"input", "output"} <= values.keys():
@@ -42,19 +46,11 @@ def watches_of(config: Path | None, **given: Any) -> "list[Watch]":
     return read_config(config) if config else [watch_from(values, Path.cwd())]
 
 
-@app.command(no_args_is_help=True)
-@with_settings
-def watch(
-    folder: Folder = None,
-    output: Output = None,
-    *,
-    options: dict[str, Any],
-    move_done: MoveDone = None,
-    move_after: MoveAfter = None,
-    config: Config = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a file.")] = False,
-    version: Version = False,
-) -> None:
+@click.command(context_settings=CONTEXT, no_args_is_help=True)
+@with_watch
+@flag("--json", "Print one line of JSON a file.", "as_json")
+@with_version
+def watch(config: Path | None, values: dict[str, Any], as_json: bool) -> None:
     """Paint each picture that comes into a folder, once.
 
     nst-watch inbox/ -o painted/ --style starry-night
@@ -64,12 +60,11 @@ def watch(
     from nst_cli.watch.daemon import serve
     from nst_cli.watch.log import Log
 
-    folders = {"input": folder, "output": output, "move_done": move_done, "move_after": move_after}
-    serve(watches_of(config, **folders, **options), Log(as_json=as_json))
+    serve(watches_of(config, values), Log(as_json=as_json))
 
 
 def main() -> None:
-    run(app)
+    run(watch)
 
 
 if __name__ == "__main__":

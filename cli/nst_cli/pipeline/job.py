@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -11,16 +11,15 @@ from threading import Lock
 from typing import Any, Literal
 
 from nst import Monitor, Painter, PictureError
-from nst.files import Photo, open_photo, paint_photo
+from nst.files import open_photo
 from nst.imaging.formats import SUFFIXES
 from nst.imaging.readers import read_bytes
 from nst_cli.pipeline import storage
+from nst_cli.pipeline.easel import Easel
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.recipe import digest, label_of, recipe_of
-from nst_cli.pipeline.sharing import is_heavy
 
 MAX_BASE_BYTES = 230  # Most disks allow 255 in a name; a tag and an extension follow.
-LARGE_PIXELS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -63,19 +62,22 @@ class Pipeline:
     """Turns tasks into outcomes, on any number of threads.
 
     Attributes:
+        painter: says what is to be painted, and `easel` does it.
         replaceable: whether an existing file may be replaced; None replaces nothing.
         repaint_missing: paint again what was painted and is no longer there.
         before_writing: takes a task and its job, before the painting and again before the result
             appears. It raises to withhold that.
+        not_before: the monotonic time before which no result appears.
     """
 
     painter: Painter
+    easel: Easel
     ledger: Ledger
     replaceable: Callable[[Path], bool] | None = None
     repaint_missing: bool = True
     dry_run: bool = False
     before_writing: Callable[[Task, str], None] = lambda task, job: None
-    _heavy: Lock = field(default_factory=Lock)
+    not_before: float = 0
     _named: set[Path] = field(default_factory=set)
     _naming: Lock = field(default_factory=Lock)
 
@@ -112,24 +114,31 @@ class Pipeline:
             finished, earlier = self._earlier(job)
             if finished and not self.replaceable and (earlier or not self.repaint_missing):
                 return replace(outcome, output=earlier)
-            photo = open_photo(data, self.painter.settings)
-            names = self._names(task, photo, digest(f"{content}{self.recipe}".encode()), earlier)
+            tag = digest(f"{content}{self.recipe}".encode())
             if self.dry_run:
+                kind = open_photo(data, self.painter.settings).format
                 free = next(
-                    name for name in names if not os.path.lexists(name) or self._may_replace(name)
+                    name
+                    for name in self._names(task, kind, tag, earlier)
+                    if not os.path.lexists(name) or self._may_replace(name)
                 )
                 return replace(outcome, status="planned", output=free)
 
-            self.before_writing(task, job)
-            task.folder.mkdir(parents=True, exist_ok=True)
-            storage.probe(partial)
-            with self._turn(photo):
-                painting = paint_photo(photo, self.painter, monitor)
-            self.before_writing(task, job)
-            storage.write_durably(partial, painting)
-            return replace(
-                outcome, status="painted", output=self._publish(job, partial, painting, names)
-            )
+            def ready() -> None:
+                self.before_writing(task, job)
+                task.folder.mkdir(parents=True, exist_ok=True)
+
+            def try_the_disk() -> None:
+                ready()
+                storage.probe(partial)
+
+            painting = self.easel.paint(task.source, data, monitor, try_the_disk)
+            time.sleep(max(self.not_before - time.monotonic(), 0))
+            ready()
+            storage.write_durably(partial, painting.data)
+            names = self._names(task, painting.format, tag, earlier)
+            output = self._publish(job, partial, painting.data, names)
+            return replace(outcome, status="painted", output=output)
 
     def _earlier(self, job: str) -> tuple[bool, Path | None]:
         """Whether the job was finished, and its result if that is still there."""
@@ -147,9 +156,9 @@ class Pipeline:
             return True, output
         return False, None
 
-    def _names(self, task: Task, photo: Photo, tag: str, earlier: Path | None) -> Iterator[Path]:
+    def _names(self, task: Task, kind: str, tag: str, earlier: Path | None) -> Iterator[Path]:
         """The names to try. The tag is stable: it depends on the content and the recipe alone."""
-        known, own = SUFFIXES[photo.format], task.source.suffix.lower()
+        known, own = SUFFIXES[kind], task.source.suffix.lower()
         base, suffix = self.base(task), own if own in known and own != ".mpo" else known[0]
         if earlier:
             yield earlier
@@ -176,8 +185,3 @@ class Pipeline:
 
     def _may_replace(self, name: Path) -> bool:
         return bool(self.replaceable and name not in self._named and self.replaceable(name))
-
-    def _turn(self, photo: Photo) -> AbstractContextManager[object]:
-        """Light jobs run side by side. Those that need much memory take turns."""
-        pixels = sum(frame.colour[..., 0].size for frame in photo.picture.frames)
-        return self._heavy if is_heavy(self.painter) or pixels > LARGE_PIXELS else nullcontext()

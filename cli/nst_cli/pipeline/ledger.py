@@ -1,4 +1,4 @@
-"""The record of what has been painted: one SQLite file on the local disk."""
+"""The record of what has been painted: one SQLite file."""
 
 import os
 import secrets
@@ -67,21 +67,24 @@ class Ledger:
             self._presence = _presence(self._owner)
             self._presence.acquire()
         location = path if create or path.exists() else ":memory:"
-        self._database = sqlite3.connect(
-            location, 60, isolation_level=None, check_same_thread=False
-        )
         try:
+            self._database = sqlite3.connect(
+                location, 60, isolation_level=None, check_same_thread=False
+            )
             [(version,)] = self.query("PRAGMA user_version")
+            if version > VERSION:
+                raise NstError(f"The ledger {path} was written by a newer nst; upgrade to use it.")
+            # A write-ahead log is faster, but is not safe where machines share a home folder.
+            with suppress(sqlite3.OperationalError):
+                self.query("PRAGMA journal_mode = TRUNCATE")
+            if not version:
+                self._database.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
+        except sqlite3.OperationalError as error:
+            raise NstError(f"The ledger {path} cannot be opened ({error}).") from error
         except sqlite3.DatabaseError as error:
             raise NstError(
                 f"The ledger {path} is damaged ({error}). Delete it; no picture is lost."
             ) from error
-        if version > VERSION:
-            raise NstError(f"The ledger {path} was written by a newer nst; upgrade to use it.")
-        if not version:
-            with FileLock(path.with_suffix(".lock")) if create else self._lock:
-                self._database.executescript("PRAGMA journal_mode = WAL;" + SCHEMA)
-        self.query("PRAGMA synchronous = NORMAL")
 
     def __enter__(self) -> "Ledger":
         return self
@@ -97,6 +100,13 @@ class Ledger:
         with self._lock:
             return self._database.execute(statement, bound).fetchall()
 
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Several changes for one wait on the disk."""
+        with self._lock, self._database:
+            self.query("BEGIN IMMEDIATE")
+            yield
+
     def result(self, job: str) -> Result | None:
         rows = self.query("SELECT output, fingerprint, finished FROM results WHERE job = ?", job)
         return next((Result(_path(path), mark, bool(done)) for path, mark, done in rows), None)
@@ -108,12 +118,10 @@ class Ledger:
         self.query("REPLACE INTO results VALUES (?, ?, ?, 0)", job, output, fingerprint)
 
     def finish(self, job: str, output: Path, fingerprint: str) -> None:
-        self.query(
-            "UPDATE results SET output = NULL WHERE output = ? AND fingerprint != ?",
-            output,
-            fingerprint,
-        )
-        self.query("UPDATE results SET finished = 1 WHERE job = ?", job)
+        displace = "UPDATE results SET output = NULL WHERE output = ? AND fingerprint != ?"
+        with self.transaction():
+            self.query(displace, output, fingerprint)
+            self.query("UPDATE results SET finished = 1 WHERE job = ?", job)
 
     def forget(self, job: str) -> None:
         self.query("DELETE FROM results WHERE job = ?", job)
@@ -121,8 +129,7 @@ class Ledger:
     @contextmanager
     def claim(self, job: str, partial: Path, monitor: Monitor) -> Iterator[None]:
         """Be the only one working on a job, waiting if need be. `partial` is removed at the end."""
-        statement = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?) RETURNING 1"
-        while not self.query(statement, job, self._owner, partial):
+        while not self._try_claim(job, partial):
             monitor.check()
             self.catch_up()
             time.sleep(CLAIM_POLL_SECONDS)
@@ -154,6 +161,11 @@ class Ledger:
                         self._release(job, owner, Path(os.fsdecode(partial)))
                     with suppress(OSError):
                         (folder / f"{owner}.lock").unlink()
+
+    def _try_claim(self, job: str, partial: Path) -> bool:
+        with self._lock:
+            self.query("INSERT OR IGNORE INTO claims VALUES (?, ?, ?)", job, self._owner, partial)
+            return self.query("SELECT changes()") == [(1,)]
 
     def _release(self, job: str, owner: str, partial: Path) -> None:
         with suppress(OSError):

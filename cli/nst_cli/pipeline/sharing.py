@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import pyvips
+
 from nst import Painter, Settings, devices
 
 # With this many files for each place, the last few no longer decide the time.
@@ -13,6 +15,11 @@ def side_by_side(settings: Settings) -> int:
     """How many files to have under way, so that reading, painting and writing overlap."""
     cores = settings.threads or devices.cores()
     return 1 if cores == 1 else min(cores // 3 + 2, 6)
+
+
+def limit_codecs(settings: Settings) -> None:
+    """libvips has one number of threads for the whole process."""
+    pyvips.concurrency_set(settings.threads or devices.cores())
 
 
 def is_heavy(painter: Painter) -> bool:

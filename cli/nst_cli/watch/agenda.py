@@ -37,6 +37,12 @@ class Agenda:
         self.entries[entry.name] = entry
         heapq.heappush(self._queues[entry.slow], (entry.due, entry.name))
 
+    def hasten(self, name: str) -> None:
+        """Begin on a file that has just been closed, so that painting and settling overlap."""
+        entry = self.entries.get(name)
+        if entry and entry.due < math.inf and not (entry.moving or entry.setbacks):
+            self.put(entry, 0)
+
     def next_due(self, slow: bool) -> float:
         queue = self._queues[slow]
         while queue:

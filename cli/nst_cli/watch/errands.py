@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -12,10 +13,11 @@ from nst import Monitor, NstError
 from nst.api import painter_for
 from nst.imaging.picture import Frame
 from nst_cli.pipeline import storage
+from nst_cli.pipeline.easel import LocalEasel
 from nst_cli.pipeline.job import Outcome, Pipeline, Task
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.recipe import digest
-from nst_cli.pipeline.sharing import for_crowd
+from nst_cli.pipeline.sharing import for_crowd, limit_codecs
 from nst_cli.watch import writing
 from nst_cli.watch.config import Watch
 from nst_cli.watch.moving import move_original
@@ -31,6 +33,7 @@ class Errand:
         earlier: the details of the file's record.
         patient: leave it for now if another program has it open for writing.
         crowd: how many files are ready to be painted.
+        settling: seconds for which the file must stay as it is before its result may appear.
     """
 
     watch: Watch
@@ -40,6 +43,7 @@ class Errand:
     moving: bool
     patient: bool
     crowd: int
+    settling: float
 
     @property
     def task(self) -> Task:
@@ -95,6 +99,7 @@ def _check(errand: Errand) -> os.stat_result:
 
 def _paint(errand: Errand, ledger: Ledger) -> Report:
     source, status = errand.task.source, _check(errand)
+    settled = time.monotonic() + errand.settling
     try:
         if (is_open := writing.is_open_for_writing(source)) and errand.patient:
             raise _UnsettledError
@@ -114,7 +119,15 @@ def _paint(errand: Errand, ledger: Ledger) -> Report:
     earlier = errand.earlier.get("painted")
     painter = painter_for(errand.watch.settings(errand.watch.subfolder(errand.name)))
     painter = painter_for(for_crowd(painter, errand.crowd))
-    pipeline = Pipeline(painter, ledger, repaint_missing=False, before_writing=before_writing)
+    limit_codecs(painter.settings)
+    pipeline = Pipeline(
+        painter,
+        LocalEasel(painter),
+        ledger,
+        repaint_missing=False,
+        before_writing=before_writing,
+        not_before=settled,
+    )
     _check(errand)
     if earlier and earlier["digest"] != painted["digest"]:
         same_writing = earlier["open"] and earlier["inode"] == status.st_ino

@@ -38,7 +38,7 @@ class Bell:
 class Hints(events.FileSystemEventHandler):
     def __init__(self, folder: Path, bell: Bell) -> None:
         self._folder, self._bell, self._lock = folder, bell, Lock()
-        self._paths: set[str] = set()
+        self._paths: dict[str, bool] = {}
         self._observer: BaseObserver | None = None
 
     def start(self) -> None:
@@ -49,17 +49,29 @@ class Hints(events.FileSystemEventHandler):
             observer.schedule(self, str(self._folder), recursive=True, event_filter=CHANGES)
             observer.start()
 
+    @property
+    def deaf(self) -> bool:
+        """Listening ends when the folder is deleted, though a new one may take its inode."""
+        observer = self._observer
+        return bool(
+            observer
+            and observer.is_alive()
+            and not all(each.is_alive() for each in observer.emitters)
+        )
+
     def stop(self) -> None:
         if self._observer:
             self._observer.stop()
 
-    def take(self) -> list[str]:
+    def take(self) -> list[tuple[str, bool]]:
+        """Each path, and whether the last that was heard is that its writer has finished."""
         with self._lock:
-            paths, self._paths = self._paths, set()
-        return sorted(paths)
+            paths, self._paths = self._paths, {}
+        return sorted(paths.items())
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         with self._lock:
             if not self._paths:
                 self._bell.ring()
-            self._paths.add(str(event.dest_path or event.src_path))
+            closed = isinstance(event, events.FileClosedEvent | events.FileMovedEvent)
+            self._paths[str(event.dest_path or event.src_path)] = closed

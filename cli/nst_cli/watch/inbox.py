@@ -23,8 +23,8 @@ from nst_cli.watch.folders import Folders
 from nst_cli.watch.log import Log
 from nst_cli.watch.records import Record, Records
 
-# Seconds that a file must have been unchanged: to be tried, on a disk with a coarse clock,
-# to be called bad, to be tried though still open, and to be moved though it ends in zeros.
+# Seconds that a file must have been unchanged: for its result to appear, on a disk with a coarse
+# clock, to be called bad, to be tried though still open, and to be moved though it ends in zeros.
 SETTLE, COARSE_SETTLE, GRACE, PATIENCE, HOLE_PATIENCE = 0.15, 2.5, 3, 60, 86_400
 # Scans are at least this many seconds apart, and take at most this share of a core.
 SCAN_SECONDS, SCAN_SHARE = 2, 0.004
@@ -50,9 +50,11 @@ class Inbox:
 
     def survey(self) -> None:
         """Follow the hints, and scan if it is time to."""
-        for path in self.hints.take():
+        for path, closed in self.hints.take():
             for name, status in self._folders.hinted(path):
                 self._consider(name, status)
+                if closed and not writing.has_coarse_clock(status):
+                    self._agenda.hasten(name)
         if time.monotonic() >= self.next_scan:
             started = time.thread_time()
             with suppress(OSError):  # The folder can vanish at any moment.
@@ -69,7 +71,14 @@ class Inbox:
             earlier = self._records.details(entry.name)
             patient, crowd = entry.quiet < PATIENCE, self._agenda.crowd(slow)
             errand = Errand(
-                self.watch, entry.name, entry.stamp, earlier, entry.moving, patient, crowd
+                self.watch,
+                entry.name,
+                entry.stamp,
+                earlier,
+                entry.moving,
+                patient,
+                crowd,
+                SETTLE - entry.quiet,
             )
             if entry.moving and entry.quiet < HOLE_PATIENCE and _unfilled(errand):
                 self._agenda.put(entry, HOLE_PATIENCE)
@@ -111,7 +120,7 @@ class Inbox:
         return not trouble
 
     def _scan(self) -> None:
-        if (inode := os.stat(self.watch.inbox).st_ino) != self._inode:
+        if (inode := os.stat(self.watch.inbox).st_ino) != self._inode or self.hints.deaf:
             self._inode = inode
             self.hints.start()
         # A style that was missing may have been added.
@@ -123,9 +132,7 @@ class Inbox:
             self._consider(name, status)
         for error in errors:
             self._log.once(f"{error.filename} cannot be read ({error.strerror}).")
-        for name in gone - self._agenda.entries.keys() if not errors else ():
-            self._records.drop(name)
-        self._records.save()
+        self._records.drop(*(() if errors else gone - self._agenda.entries.keys()))
 
     def _consider(self, name: str, status: os.stat_result) -> None:
         stamp, entry = writing.stamp_of(status), self._agenda.entries.get(name)

@@ -55,9 +55,10 @@ class Records:
         self.known[name], self._unsaved[name] = record, details | record._asdict()
         self.save()
 
-    def drop(self, name: str) -> None:
-        self.known.pop(name, None)
-        self._unsaved[name] = None
+    def drop(self, *names: str) -> None:
+        for name in names:
+            self.known.pop(name, None)
+            self._unsaved[name] = None
         self.save()
 
     @property
@@ -70,7 +71,10 @@ class Records:
 
     def save(self) -> None:
         """What a full disk refuses is kept for the next call."""
+        if not self._unsaved:
+            return
         with suppress(sqlite3.OperationalError):
-            for name, details in list(self._unsaved.items()):
-                store(self._ledger, self._watch.decode(), name, details)
-                del self._unsaved[name]
+            with self._ledger.transaction():
+                for name, details in self._unsaved.items():
+                    store(self._ledger, self._watch.decode(), name, details)
+            self._unsaved.clear()

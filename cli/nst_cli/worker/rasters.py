@@ -6,14 +6,13 @@ import numpy as np
 
 from nst.imaging.colour import in_srgb
 from nst.imaging.finish import luminance
-from nst.imaging.picture import Frame, check_pixels
+from nst.imaging.picture import Frame
 from nst.imaging.pixels import Samples, from_unit, strips, to_unit, with_depth
 from nst.imaging.readers.frames import tagged
 from nst_gimp.wire import Raster
 
 
 def to_samples(raster: Raster) -> Samples:
-    check_pixels(raster.width * raster.height)
     flat = np.concatenate([np.frombuffer(strip, raster.sample) for strip in raster.strips])
     return flat.reshape(raster.height, raster.width, raster.channels)
 

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 import nst
 from nst import places
+from nst_cli.worker import grammar
 from nst_cli.worker.requests import REQUESTS, Request
 from nst_gimp import wire
 
@@ -68,13 +69,22 @@ class _Server:
         with connection, suppress(OSError, EOFError):
             wire.send(connection, {"protocol": wire.PROTOCOL})
             try:
-                header, rasters = wire.receive(connection)
-                REQUESTS[header["op"]](Request(connection, header, rasters))
+                request = _read(connection)
+                REQUESTS[request.header["op"]](request)
             except (ConnectionError, EOFError):
                 pass
             except Exception as error:
                 wire.send(connection, {"error": _explained(error)})
         self._used = time.monotonic()
+
+
+def _read(connection: Connection) -> Request:
+    try:
+        header, rasters = wire.receive(connection)
+    except ValueError as error:
+        raise grammar.MalformedError(error) from error
+    grammar.check(header, rasters)
+    return Request(connection, header, rasters)
 
 
 def _explained(error: Exception) -> str:

@@ -28,6 +28,7 @@ MAIN_TAGS = {
 }
 # Pixel layout and sizes, the interoperability directory, the subject's position, and gamma.
 STALE_TAGS = {37121, 37122, 40962, 40963, 40965, 37396, 41492, 42240}
+MAX_TAG_LENGTH = 60_000  # libvips would drop the whole block for a longer one.
 MAKER_NOTE = 37500  # It can hold a preview and a location.
 
 
@@ -44,7 +45,11 @@ def describing(directory: Directory, *, keep_gps: bool, keep_previews: bool) -> 
     """An EXIF block with no orientation, thumbnail or pixel layout."""
 
     def kept(tags: dict[int, Any], wanted: set[int]) -> dict[int, Any]:
-        return {tag: entry for tag, entry in tags.items() if tag in wanted and "data" in entry}
+        return {
+            tag: entry
+            for tag, entry in tags.items()
+            if tag in wanted and "data" in entry and len(entry["data"]) <= MAX_TAG_LENGTH
+        }
 
     tags = kept(directory["tags"], MAIN_TAGS)
     unwanted = STALE_TAGS if keep_previews and keep_gps else STALE_TAGS | {MAKER_NOTE}

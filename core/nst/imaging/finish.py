@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nst.imaging.pixels import Samples, from_unit, size_of, strips, to_unit
+from nst.imaging.pixels import Planes, Samples, planewise, white
 
 LUMINANCE = np.array([[0.299], [0.587], [0.114]], np.float32)
 
@@ -22,24 +22,35 @@ def mix(under: Samples, over: Samples, amount: float, mask: Samples | None = Non
     """`amount` of `over`, scaled by an H×W×1 mask. Where that is 0, `under` comes back exactly."""
     if amount == 1 and mask is None:
         return over
-    result = np.empty_like(over)
-    for rows in strips(size_of(over)):
-        share = np.float32(amount) if mask is None else to_unit(mask[rows]) * np.float32(amount)
-        base = to_unit(under[rows])
-        result[rows] = from_unit(base + share * (to_unit(over[rows]) - base), over.dtype)
-    return result
+    gain = amount if mask is None else amount / white(mask.dtype)
+
+    def mixed(top: Planes, base: Planes, share: Planes | None = None) -> Planes:
+        top -= base
+        top *= gain if share is None else share * gain
+        top += base
+        return top
+
+    return planewise(mixed, over, under, *([] if mask is None else [mask]))
 
 
 def recoloured(painted: Samples, photo: Samples) -> Samples:
     """The painting's luminance in the photo's colours (Gatys et al., 2017), shaped as the photo."""
-    result = np.empty_like(photo)
-    for rows in strips(size_of(photo)):
-        light, colours = luminance(to_unit(painted[rows])), to_unit(photo[rows])
-        chroma = colours - luminance(colours)
+    peak = white(photo.dtype)
+
+    def recolour(chroma: Planes, paint: Planes) -> Planes:
+        light = _light(paint)
+        chroma -= _light(chroma)
         # Clipping would turn the hue, so colour fades where it does not fit at the new light.
-        planes = np.moveaxis(chroma, 2, 0)[..., None]
-        headroom = np.maximum(1 - light, 0) / np.maximum(np.maximum.reduce(list(planes)), 1e-6)
-        legroom = np.maximum(light, 0) / np.maximum(-np.minimum.reduce(list(planes)), 1e-6)
-        fit = np.minimum(np.minimum(headroom, legroom), 1)
-        result[rows] = from_unit(light + chroma * fit, photo.dtype)
-    return result
+        headroom = np.maximum(peak - light, 0) / np.maximum(chroma.max(0), 1e-6 * peak)
+        legroom = np.maximum(light, 0) / np.maximum(-chroma.min(0), 1e-6 * peak)
+        chroma *= np.minimum(np.minimum(headroom, legroom), 1)
+        chroma += light
+        return chroma
+
+    return planewise(recolour, photo, painted)
+
+
+def _light(planes: Planes) -> Planes:
+    shares = LUMINANCE[:, 0] if len(planes) == 3 else np.ones(1, np.float32)
+    light: Planes = np.einsum("c,chw->hw", shares, planes)
+    return light

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nst.imaging.pixels import Samples, to_unit
+from nst.imaging.pixels import Samples, to_unit, white
 
 # Added to a photo's covariance, so that the faint tints of a grey one are not blown up.
 PHOTO_FLOOR = 1e-3
@@ -26,10 +26,14 @@ class Palette:
     def of(cls, picture: Samples, weights: Samples | None = None) -> "Palette":
         """Of H×W×3, where each pixel counts by its H×W×1 weight."""
         step = max(int((picture.size / 3 / SAMPLED_PIXELS) ** 0.5), 1)
-        colours = to_unit(picture[::step, ::step]).reshape(-1, 3)
+        planes = np.moveaxis(picture[::step, ::step], 2, 0).astype(float, order="C").reshape(3, -1)
         shares = None if weights is None else to_unit(weights[::step, ::step]).ravel() + 1e-8
-        covariance = np.cov(colours.T, aweights=shares, bias=True)
-        return cls(np.average(colours.astype(float), 0, shares), _power(covariance, 0.5))
+        planes -= (mean := np.average(planes, 1, shares))[:, None]
+        weighted = planes if shares is None else planes * (shares / shares.mean())
+        # A matrix product would wake threads that then spin, and slow the network down.
+        covariance = np.einsum("in,jn->ij", weighted, planes) / planes.shape[1]
+        peak = white(picture.dtype)
+        return cls(mean / peak, _power(covariance / peak**2, 0.5))
 
     @classmethod
     def mixed(cls, palettes: Sequence["Palette"], shares: Sequence[float]) -> "Palette":

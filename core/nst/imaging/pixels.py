@@ -1,7 +1,8 @@
 """Arrays of pixels, and their passage to and from libvips."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from numpy.typing import DTypeLike, NDArray
 
 Samples = NDArray[Any]  # H×W×C of uint8, uint16 or float32 (0..1).
 Pixels = NDArray[Any]  # What backends paint: H×W×3 sRGB of uint8 or uint16.
+Planes = NDArray[np.float32]  # C×H×W, in the levels of the samples that they come from.
 Size = tuple[int, int]  # Height, width.
 
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
 STRIP_PIXELS = 1 << 15
+STRIP_THREADS = 4  # More would only wait for the interpreter.
 
 pyvips.cache_set_max(0)  # Its cache would keep finished pictures alive.
 logging.getLogger("pyvips").setLevel(logging.ERROR)
@@ -61,6 +64,23 @@ def strips(size: Size) -> Iterator[slice]:
     """Runs of rows small enough to be worked on in floating point within the cache."""
     rows = max(STRIP_PIXELS // size[1], 1)
     return (slice(top, top + rows) for top in range(0, size[0], rows))
+
+
+def planewise(work: Callable[..., Planes], first: Samples, *others: Samples) -> Samples:
+    """Samples like `first`, which `work` makes of each argument's planes, strip by strip."""
+    result, whole = np.empty_like(first), first.dtype.kind != "f"
+
+    def run(rows: slice) -> None:
+        parts = (np.moveaxis(each[rows], 2, 0) for each in (first, *others))
+        planes = work(*(each.astype(np.float32, order="C") for each in parts))
+        if whole:
+            np.rint(planes, out=planes).clip(0, white(first.dtype), out=planes)
+        for index, plane in enumerate(planes):
+            result[rows, :, index] = plane
+
+    with ThreadPoolExecutor(min(pyvips.concurrency_get(), STRIP_THREADS)) as pool:
+        list(pool.map(run, strips(size_of(first))))
+    return result
 
 
 def with_depth(samples: Samples, dtype: DTypeLike) -> Samples:

@@ -19,6 +19,7 @@ DEPTHS = {8: np.uint8, 16: np.uint16}
 LOSSY_QUALITY = 90
 PAGE_DELAY = 1000
 PNG_HEADER_BYTES = 33
+JPEG_XMP_BYTES = 59_000  # libvips leaves out a packet that is much longer.
 # A painting has little to compress: harder settings take several times as long to save 5%.
 ZLIB_LEVEL = 1
 
@@ -120,10 +121,15 @@ def _described(image: Any, frame: Frame, metadata: Metadata, name: str) -> Any:
             + iptc
             + b"\0" * (len(iptc) % 2)
         )
+    packet = None if name == "png" else metadata.xmp
+    if packet and name == "jpeg" and len(packet) > JPEG_XMP_BYTES:
+        from nst.imaging import xmp
+
+        packet = xmp.within(packet, JPEG_XMP_BYTES)
     blobs = {
         "icc-profile-data": frame.profile,
         "exif-data": metadata.exif and b"Exif\0\0" + metadata.exif,
-        "xmp-data": None if name == "png" else metadata.xmp,
+        "xmp-data": packet,
         "iptc-data": iptc,
         "jpeg-thumbnail-data": metadata.thumbnail,
     }

@@ -67,8 +67,26 @@ def describing(
             for value in values:
                 SubElement(items, f"{RDF}li", language).text = re.sub(r"[\0-\b\v-\x1f]", " ", value)
 
-    if not len(root):
-        return None
+    return _packet(root) if len(root) else None
+
+
+def within(xmp: bytes, limit: int) -> bytes:
+    """The packet without its longest properties, as far as it takes to fit `limit` bytes."""
+    root = _parse(xmp)
+    properties = [
+        (len(ElementTree.tostring(each, "utf-8")), parent, each)
+        for parent in root
+        for each in parent
+    ]
+    properties.sort(key=lambda each: each[0])
+    while len(xmp) > limit and properties:
+        _, parent, longest = properties.pop()
+        parent.remove(longest)
+        xmp = _packet(root)
+    return xmp
+
+
+def _packet(root: Element) -> bytes:
     (wrapper := Element(f"{{{SCHEMAS['x']}}}xmpmeta")).append(root)
     body = ElementTree.tostring(wrapper, "unicode")
     opening = '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'

@@ -110,7 +110,7 @@ class OnnxGraph:
 
     def _copied(self, layer: Layer, x: str, crop: int) -> str:
         """Only a convolution can crop a blocked map, make a map blocked, or take on a leak."""
-        kernel = np.pad(np.float32([[1]]), min(crop, 1))
+        kernel = np.pad(np.ones((1, 1), np.float32), min(crop, 1))
         weight = np.tile(kernel, (layer.channels, 1, 1, 1))
         steps = [max(crop, 1)] * 2
         return self.model.apply("Conv", x, weight, group=layer.channels, dilations=steps)

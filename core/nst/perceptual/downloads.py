@@ -16,6 +16,7 @@ from nst.errors import Cancelled, NstError
 from nst.progress import Monitor
 
 HEADER_BYTES = 1 << 16
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -114,17 +115,26 @@ def _download_tensors(url: str, prefixes: tuple[str, ...], monitor: Monitor) -> 
 
 
 def _download(url: str, start: int, end: int, monitor: Monitor) -> bytearray:
-    from huggingface_hub import get_session
+    from huggingface_hub import constants, utils
 
-    data, headers = bytearray(), {"Range": f"bytes={start}-{end - 1}"}
-    with get_session().stream(
-        "GET", url, headers=headers, follow_redirects=True, timeout=30
+    wanted = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+    with utils.http_stream_backoff(
+        "GET",
+        url,
+        headers=utils.build_hf_headers() | wanted,
+        timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
+        follow_redirects=True,
+        max_retries=RETRIES,
     ) as reply:
-        if reply.status_code != 206:
+        if reply.status_code not in (200, 206):
             raise ValueError(f"the server answered {reply.status_code}")
+        # A proxy may ignore the range, and send the whole file.
+        data, position = bytearray(), start if reply.status_code == 206 else 0
         for chunk in reply.iter_bytes(1 << 20):
-            data += chunk
+            data += chunk[max(start - position, 0) : end - position]
             monitor.report(len(data) / (end - start))
+            if (position := position + len(chunk)) >= end:
+                break
     return data
 
 

@@ -1,6 +1,7 @@
 """Checkpoints in the format of `fast_neural_style` from pytorch/examples."""
 
 import warnings
+import zipfile
 from pathlib import Path
 
 import torch
@@ -8,6 +9,8 @@ import torch
 from nst import stylefile
 from nst.errors import StyleError
 from nst.networks.graph import Graph, Layer, Weights, weight_shapes
+
+MAX_BYTES = 500_000_000
 
 
 def johnson_graph(width: int) -> Graph:
@@ -42,6 +45,8 @@ def read_checkpoint(path: Path) -> tuple[Graph, Weights]:
     """Loads tensors only, never a file's code. The weights are rescaled from 0..255 to 0..1."""
     unknown = f"{path} is not a picture, an nst style or a fast_neural_style checkpoint"
     try:
+        if _unpacked_bytes(path) > MAX_BYTES:
+            raise StyleError(f"{unknown}, which has at most {MAX_BYTES // 10**6} MB.")
         with warnings.catch_warnings(action="ignore"):
             saved = torch.load(path, map_location="cpu", weights_only=True)
         tensors = {
@@ -49,15 +54,30 @@ def read_checkpoint(path: Path) -> tuple[Graph, Weights]:
             for name, tensor in saved.get("state_dict", saved).items()
         }
         graph = johnson_graph(len(tensors["conv1.conv2d.weight"]))
+    except StyleError:
+        raise
     except Exception as error:  # A foreign file can fail in any way.
         raise StyleError(f"{unknown} that holds only tensors.") from error
 
     weights = {}
     for name, shape in weight_shapes(graph).items():  # Running statistics are never used.
-        if name not in tensors or tensors[name].shape != shape or not tensors[name].numel():
-            raise StyleError(f"{unknown}: {name} is missing or has the wrong shape.")
+        if name not in tensors or tensors[name].shape != shape or not _is_plain(tensors[name]):
+            raise StyleError(f"{unknown}: {name} is missing, or has the wrong shape or type.")
         weights[name] = tensors[name].float().numpy()
     weights["conv1.conv2d.weight"] = weights["conv1.conv2d.weight"] * 255
     for name in ("deconv3.conv2d.weight", "deconv3.conv2d.bias"):
         weights[name] = weights[name] / 255
     return graph, stylefile.finite(path, weights)
+
+
+def _unpacked_bytes(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(each.file_size for each in archive.infolist())
+
+
+def _is_plain(tensor: torch.Tensor) -> bool:
+    """A few stored bytes can stand for a tensor of any size, by repeating."""
+    real = tensor.is_cpu and tensor.layout == torch.strided and tensor.is_floating_point()
+    return real and 0 < tensor.nbytes <= tensor.untyped_storage().nbytes()

@@ -11,5 +11,7 @@ from nst.settings import Settings
 def prepare(
     styles: list[Style], shares: list[float], settings: Settings, monitor: Monitor
 ) -> NetworkBrush:
-    written = [catalogue.from_file(generated(style, monitor)) for style in styles]
+    written = [
+        catalogue.from_file(generated(style, monitor, threads=settings.threads)) for style in styles
+    ]
     return averaged_brush(written, shares, settings)

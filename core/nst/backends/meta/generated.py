@@ -27,7 +27,7 @@ KEPT_FILES = 40
 FILLS = 40
 
 
-def generated(style: Style, monitor: Monitor, size: int = SIZE) -> Path:
+def generated(style: Style, monitor: Monitor, size: int = SIZE, threads: int | None = None) -> Path:
     """A feed-forward style file in the cache. PyTorch is needed only if it is not there yet."""
     painting = _counted_part(read_picture(style), size)
     identity = hashlib.sha256(
@@ -42,7 +42,7 @@ def generated(style: Style, monitor: Monitor, size: int = SIZE) -> Path:
             return path
         from nst.backends.meta.maker import make
 
-        data = make(painting, META_NETWORK, _family(), monitor)
+        data = make(painting, META_NETWORK, _family(), monitor, threads)
         with (partial := folder / ".part").open("wb") as file:
             file.write(data)
             os.fsync(file.fileno())

@@ -5,7 +5,7 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from nst import stylefile
+from nst import devices, stylefile
 from nst.backends.meta.study import Study
 from nst.imaging.pixels import Pixels
 from nst.perceptual import vgg_files
@@ -18,9 +18,11 @@ from nst.training.painting import Manner
 SCALE = 1.6
 
 
-def make(painting: Pixels, meta_network: Path, family: str, monitor: Monitor) -> bytes:
+def make(
+    painting: Pixels, meta_network: Path, family: str, monitor: Monitor, threads: int | None
+) -> bytes:
     """A style file's content. It is made on the CPU in float32, so all devices paint alike."""
-    vgg = Vgg(vgg_files.load("vgg16", monitor), torch.device("cpu"), torch.float32)
+    vgg = Vgg(vgg_files.load("vgg16", monitor), devices.torch_device("cpu", threads), torch.float32)
     meta = {name: w.float() for name, w in safetensors.torch.load_file(meta_network).items()}
     study = Study.of(painting, Manner(size=max(painting.shape[:2])), vgg)
     header = {"backend": "feedforward", "scale": str(SCALE), "family": family}

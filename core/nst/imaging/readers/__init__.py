@@ -4,10 +4,13 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import pyvips
+
 from nst.errors import PictureError
 from nst.imaging.formats import RAW_ADVICE, RAW_SUFFIXES, identify
 from nst.imaging.picture import Picture
 
+DAMAGED = "the file is damaged or incomplete"
 READERS = {
     "jpeg": "vips",
     "png": "vips",
@@ -35,10 +38,12 @@ def decode(data: bytes) -> tuple[str, Picture]:
     except ModuleNotFoundError as error:
         advice = "run install.sh, or install nst with its `formats` extra"
         raise PictureError(f"{kind.upper()} files need {error.name}: {advice}") from error
+    except pyvips.Error as error:  # Its text is the whole process's, and can be another file's.
+        raise PictureError(DAMAGED) from error
     except Exception as error:  # Each library has its own errors for a damaged file.
-        lines = (getattr(error, "detail", None) or str(error)).strip().splitlines()
+        lines = str(error).strip().splitlines()
         cause = lines[0].strip() if lines else type(error).__name__
-        raise PictureError(f"the file is damaged or incomplete ({cause})") from error
+        raise PictureError(f"{DAMAGED} ({cause})") from error
     return kind, picture if len(picture.frames) > 1 else replace(picture, delays=())
 
 

@@ -8,9 +8,7 @@ from typing import Any
 
 import pyvips
 
-from nst.errors import PictureError
 from nst.imaging.colour import device_to_srgb
-from nst.imaging.formats import RAW_ADVICE
 from nst.imaging.picture import Frame, Metadata, Picture, check_pixels
 from nst.imaging.pixels import to_array
 from nst.imaging.readers.frames import full_range, tagged, upright
@@ -18,26 +16,29 @@ from nst.imaging.signals import apply_cicp, apply_gamma
 
 LOADERS = {"avif": "heif"}
 MM_AN_INCH = 25.4
-# TIFF tags.
-SUBFILE_TYPE, PHOTOMETRIC, SUB_IFDS, DNG_VERSION = 254, 262, 330, 50706
-SENSOR_DATA = (32803, 34892)
-THUMBNAIL_OR_MASK = 0b101
+# By default these refuse a layered TIFF, or a picture of many tiles. `check_pixels` is our limit.
+UNLIMITED = ("tiff", "avif", "jpeg")
 
 
 def read(data: bytes, kind: str) -> Picture:
     def load(**options: int) -> Any:
         loader = getattr(pyvips.Image, f"{LOADERS.get(kind, kind)}load_buffer")
+        options |= {"unlimited": True} if kind in UNLIMITED else {}
         return loader(data, access="sequential", fail_on="error", **options)
 
     exif = None
     if kind == "tiff":
-        pages, exif = _tiff_contents(data)
-        images = [load(page=page) for page in pages]
+        from nst.imaging.readers import tiff
+
+        pages, exif = tiff.contents(data)
+        images = [_without_spare_channels(load(page=each.number), each.extras) for each in pages]
     elif kind == "avif" and (count := _field(load(), "n-pages")) > 1:
         images = [load(page=page) for page in range(count)]
     else:
         images = [load(n=-1) if kind in ("gif", "webp") else load()]
     check_pixels(sum(image.width * image.height for image in images))
+    if kind == "gif":
+        _check_gif(data)
 
     first = images[0]
     frames = [_signalled(frame, data, kind) for image in images for frame in _frames(image)]
@@ -106,25 +107,23 @@ def _signalled(frame: Frame, data: bytes, kind: str) -> Frame:
     return frame
 
 
-def _tiff_contents(data: bytes) -> tuple[list[int], bytes | None]:
-    """The numbers of the real pages, and the descriptive tags as EXIF."""
-    import tifftools
+def _without_spare_channels(image: Any, extras: list[bool]) -> Any:
+    colours = image.bands - len(extras)
+    if not extras or colours < 1:
+        return image
+    if not any(extras):
+        return image[:colours]
+    return image[:colours].bandjoin(image[colours + extras.index(True)])
 
-    from nst.imaging.exif import describing
 
-    directories = tifftools.read_tiff(io.BytesIO(data))["ifds"]
+def _check_gif(data: bytes) -> None:
+    """libvips takes an animation that is cut short for a shorter one."""
+    if not data.endswith(b"\0;"):
+        from PIL import GifImagePlugin
 
-    def value(directory: Any, tag: int) -> int:
-        return int(directory["tags"][tag]["data"][0]) if tag in directory["tags"] else 0
-
-    tags = directories[0]["tags"]
-    inner = [each for chain in tags.get(SUB_IFDS, {}).get("ifds", []) for each in chain]
-    sensor = any(value(each, PHOTOMETRIC) in SENSOR_DATA for each in directories + inner)
-    if sensor or DNG_VERSION in tags or data[8:11] == b"CR\x02":
-        raise PictureError(RAW_ADVICE)
-    kinds = [value(each, SUBFILE_TYPE) for each in directories]
-    pages = [page for page, kind in enumerate(kinds) if not kind & THUMBNAIL_OR_MASK]
-    return pages or [0], describing(directories[0], keep_gps=True, keep_previews=True)
+        file = GifImagePlugin.GifImageFile(io.BytesIO(data))
+        file.seek(file.n_frames - 1)
+        file.load()
 
 
 def _metadata(image: Any) -> Metadata:
@@ -162,7 +161,10 @@ def _png_texts(data: bytes) -> dict[str, str]:
     """Those before the pixels, from Pillow: libvips garbles the Latin-1 of the older chunks."""
     from PIL import PngImagePlugin
 
-    found = PngImagePlugin.PngImageFile(io.BytesIO(data)).info
+    try:
+        found = PngImagePlugin.PngImageFile(io.BytesIO(data)).info
+    except (ValueError, SyntaxError, OSError):  # Pillow is stricter about chunks that viewers skip.
+        return {}
     return {str(key): str(text) for key, text in found.items() if isinstance(text, str)}
 
 

@@ -1,0 +1,1 @@
+"""Painting on a Dask cluster. Workers only read; the coordinator writes results and ledger."""
