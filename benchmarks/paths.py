@@ -152,6 +152,7 @@ def main(photo: Path, painting: Path, only: list[str] | None = None) -> None:
         ways = ("library", "nst-batch", "each further file", "nst-watch", "GIMP", "peer")
         row("", "network + codecs", *ways)
         with Gimp(folder) as gimp:
+            time.sleep(10)  # It is still starting.
             for size, sides in SIZES.items():
                 chosen = [
                     case

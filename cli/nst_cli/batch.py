@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from threading import Event
@@ -49,7 +50,7 @@ def paint_all(
                     easel = (
                         _cluster(scheduler, painter, stack)
                         if scheduler
-                        else _devices(settings, tasks)
+                        else _devices(painter, settings, tasks)
                     )
                 pipeline = Pipeline(painter, easel, ledger, replaceable, dry_run=dry_run)
                 show = stack.enter_context(progress_bar("Painting"))
@@ -82,11 +83,13 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
         warn(f"{outcome.source}: {outcome.status}: {outcome.message}")
 
 
-def _devices(settings: list[Settings], tasks: list[Task]) -> Easel:
-    easels, small = [], all(_is_small(task.source) for task in tasks)
+def _devices(painter: Painter, settings: list[Settings], tasks: list[Task]) -> Easel:
+    crowd = len(tasks) if all(_is_small(task.source) for task in tasks) else 0
+    easels, threads = [], for_crowd(painter, crowd).threads
     with progress_bar("Loading the style") as show:
         for each in settings:
-            painter = Painter(for_crowd(Painter(each), len(tasks)) if small else each)
+            shared = replace(each, threads=threads)
+            painter = painter if shared == painter.settings else Painter(shared)
             painter.prepare(Monitor(lambda now: show(now.fraction, now.seconds_left)))
             easels.append(LocalEasel(painter, side_by_side(each)))
     return Easels(easels)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from nst.imaging.colour import in_srgb
-from nst.imaging.finish import luminance
+from nst.imaging.finish import greyed
 from nst.imaging.picture import Frame
-from nst.imaging.pixels import Samples, from_unit, strips, to_unit, with_depth
+from nst.imaging.pixels import Samples, with_depth
 from nst.imaging.readers.frames import tagged
 from nst_gimp.wire import Raster
 
@@ -32,11 +32,8 @@ def to_raster(samples: Samples) -> Raster:
 
 def in_place_of(original: Raster, frame: Frame) -> Raster:
     """A painted frame in the original's format, with the original's own alpha."""
-    if original.channels < 3 and frame.colour.shape[2] == 3:
-        grey = np.empty((*frame.size, 1), frame.colour.dtype)
-        for rows in strips(frame.size):
-            grey[rows] = from_unit(luminance(to_unit(frame.colour[rows])), grey.dtype)
-        frame = frame.with_colour(grey)
+    if original.channels < 3:
+        frame = frame.with_colour(greyed(frame.colour))
     if original.sample != "float64":
         return to_raster(frame.joined())
     samples = to_samples(original)

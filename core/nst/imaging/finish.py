@@ -18,6 +18,13 @@ def luminance(unit: NDArray[Any]) -> NDArray[Any]:
     )
 
 
+def greyed(colour: Samples) -> Samples:
+    """H×W×1 of the same type."""
+    if colour.shape[2] == 1:
+        return colour
+    return planewise(lambda _, planes: _light(planes)[None], colour[..., :1], colour)
+
+
 def mix(under: Samples, over: Samples, amount: float, mask: Samples | None = None) -> Samples:
     """`amount` of `over`, scaled by an H×W×1 mask. Where that is 0, `under` comes back exactly."""
     if amount == 1 and mask is None:

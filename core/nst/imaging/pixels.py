@@ -15,7 +15,7 @@ Planes = NDArray[np.float32]  # C×H×W, in the levels of the samples that they 
 Size = tuple[int, int]  # Height, width.
 
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
-STRIP_PIXELS = 1 << 15
+STRIP_PIXELS = 1 << 16
 STRIP_THREADS = 4  # More would only wait for the interpreter.
 
 pyvips.cache_set_max(0)  # Its cache would keep finished pictures alive.
@@ -56,8 +56,13 @@ def from_unit(unit: Samples, dtype: DTypeLike) -> Samples:
     """Integers are rounded and clipped; floats keep their range."""
     if np.dtype(dtype).kind == "f":
         return unit.astype(dtype, copy=False)
-    levels = np.nan_to_num(unit * np.float32(white(dtype)), copy=False)
-    return np.rint(levels, out=levels).clip(0, white(dtype), out=levels).astype(dtype)
+    return _rounded(unit * np.float32(white(dtype)), dtype).astype(dtype)
+
+
+def _rounded(levels: Samples, dtype: DTypeLike) -> Samples:
+    """In place. What is not a number becomes 0."""
+    np.fmin(np.fmax(levels, 0, out=levels), white(dtype), out=levels)
+    return np.rint(levels, out=levels)
 
 
 def strips(size: Size) -> Iterator[slice]:
@@ -66,20 +71,24 @@ def strips(size: Size) -> Iterator[slice]:
     return (slice(top, top + rows) for top in range(0, size[0], rows))
 
 
+def in_strips(work: Callable[[slice], None], size: Size) -> None:
+    """Do some work on each strip, on as many threads as libvips has."""
+    parts, threads = list(strips(size)), min(pyvips.concurrency_get(), STRIP_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda start: list(map(work, parts[start::threads])), range(threads)))
+
+
 def planewise(work: Callable[..., Planes], first: Samples, *others: Samples) -> Samples:
     """Samples like `first`, which `work` makes of each argument's planes, strip by strip."""
-    result, whole = np.empty_like(first), first.dtype.kind != "f"
+    result, whole = np.empty(first.shape, first.dtype), first.dtype.kind != "f"
 
     def run(rows: slice) -> None:
         parts = (np.moveaxis(each[rows], 2, 0) for each in (first, *others))
         planes = work(*(each.astype(np.float32, order="C") for each in parts))
-        if whole:
-            np.rint(planes, out=planes).clip(0, white(first.dtype), out=planes)
-        for index, plane in enumerate(planes):
+        for index, plane in enumerate(_rounded(planes, first.dtype) if whole else planes):
             result[rows, :, index] = plane
 
-    with ThreadPoolExecutor(min(pyvips.concurrency_get(), STRIP_THREADS)) as pool:
-        list(pool.map(run, strips(size_of(first))))
+    in_strips(run, size_of(first))
     return result
 
 
@@ -87,8 +96,11 @@ def with_depth(samples: Samples, dtype: DTypeLike) -> Samples:
     if samples.dtype == dtype:
         return samples
     result = np.empty(samples.shape, dtype)
-    for rows in strips(size_of(samples)):
+
+    def convert(rows: slice) -> None:
         result[rows] = from_unit(to_unit(samples[rows]), dtype)
+
+    in_strips(convert, size_of(samples))
     return result
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from nst.errors import PictureError
 from nst.imaging import readers
-from nst.imaging.finish import luminance
+from nst.imaging.finish import greyed
 from nst.imaging.picture import Frame, check_pixels
-from nst.imaging.pixels import Samples, Size, from_unit, size_of, to_unit, white, with_depth
+from nst.imaging.pixels import Samples, Size, size_of, white, with_depth
 from nst.imaging.resample import resize
 
 ASPECT_TOLERANCE = 0.02
@@ -58,7 +58,7 @@ def load_mask(source: Any) -> Samples:
     frame = load_frame(source)
     if frame.alpha is not None and frame.alpha.min() < white(frame.alpha.dtype):
         return with_depth(frame.alpha, np.uint8)
-    return from_unit(luminance(to_unit(with_depth(frame.colour, np.uint8))), np.uint8)
+    return greyed(with_depth(frame.colour, np.uint8))
 
 
 def fit_mask(mask: Samples, size: Size) -> Samples:

@@ -1,11 +1,14 @@
 """Runs a light network on the CPU with ONNX Runtime, which starts far sooner than PyTorch."""
 
 import os
+from contextlib import nullcontext
 from functools import lru_cache, partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
+from nst import devices
 from nst.imaging.pixels import Pixels, Size, size_of
 from nst.imaging.tiles import Box
 from nst.networks.graph import Floats, Graph, Layer, Statistics, Weights
@@ -17,6 +20,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import; by default it repor
 import onnxruntime
 
 KEPT_SESSIONS = 6
+
+# Runs that want every core take turns: side by side, their threads wait on each other.
+_all_cores = Lock()
 
 # All sessions share one pool of memory, so a new style finds it warm and adds nothing to it.
 onnxruntime.create_and_register_allocator(
@@ -32,6 +38,7 @@ class OnnxRunner:
 
     def __init__(self, graph: Graph, weights: Weights, threads: int) -> None:
         self._graph = graph
+        self._turn = _all_cores if threads >= devices.cores() > 1 else nullcontext()
         self._session = lru_cache(KEPT_SESSIONS)(partial(_open, graph, weights, threads))
 
     def paint(self, job: Job) -> Pixels:
@@ -62,7 +69,8 @@ class OnnxRunner:
         for layer in graph.find("norm"):
             feed[f"{layer.name}.shares"] = shares[layer.scale][needed(layer)].reshape(-1, 1)
         session = self._session(whole.grown(-border).size, job.pixels.dtype, measuring)
-        return session.run(None, feed)
+        with self._turn:
+            return session.run(None, feed)
 
 
 def _open(

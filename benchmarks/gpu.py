@@ -1,6 +1,6 @@
 """The CUDA tests, then each backend and trainer beside eager PyTorch on the same card.
 
-cuda.py [--device NAME] [--only PART]... It paints a sample photo, and needs no other input.
+gpu.py [--device NAME] [--only PART]... It paints a sample photo, and needs no other input.
 """
 
 import os
@@ -41,7 +41,7 @@ def compared(name: str, ours: float, peer: float) -> None:
 
 
 def tests(device: str, folder: Path, runs: int) -> None:
-    command = [sys.executable, "-m", "pytest", "-q", Path(__file__).parents[1] / "tests/cuda"]
+    command = [sys.executable, "-m", "pytest", "-q", Path(__file__).parents[1] / "tests/gpu"]
     status = subprocess.call(command, env=os.environ | {"NST_TEST_DEVICE": device})
     row("tests", "failed" if status else "passed")
 
