@@ -1,4 +1,4 @@
-"""Draws the experiments of Gatys et al. for docs/gatys.md: figures.py PHOTO PAINTING FOLDER"""
+"""Draws the experiments of Gatys et al. for docs/methods.md: figures.py PHOTO PAINTING FOLDER"""
 
 from pathlib import Path
 from typing import Any

@@ -26,10 +26,17 @@ def test_every_setting_is_described():
     ] == []
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 def test_every_link_leads_somewhere():
-    links = [
-        (page, link)
+    broken = [
+        (page.name, link, anchor)
         for page in PAGES
-        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+        for link, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text())
+        if not (target := page.parent / (link or page.name)).exists()
+        or (anchor and anchor not in anchors(target))
     ]
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert broken == []

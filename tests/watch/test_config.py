@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -27,6 +28,10 @@ WATCH = '[[watch]]\ninput = "in"\noutput = "out"\n'
         ("version = 2\n" + WATCH, "version must be 1"),
         ("", "input is missing"),
         ("input = in", "line 1"),
+        (WATCH + "seed =\xa01", r"line 4.*seed =\\xa01"),
+        (WATCH + "style = \u201cudnie\u201d", r"u201cudnie"),
+        (r'input = "C:\Users\me"', "single quotes"),
+        (r'input = "C:\temp\new"', "single quotes"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, words):
@@ -38,6 +43,12 @@ def test_a_mistake_is_named(tmp_path, text, words):
 def test_the_command_reports_it_in_one_line(tmp_path):
     (path := tmp_path / "nst.toml").write_text(WATCH + "sytle = 'udnie'")
     assert run("nst-watch", "--config", path, status=2).stderr.count("\n") == 1
+
+
+def test_a_name_that_the_locale_cannot_hold_is_explained(tmp_path):
+    (path := tmp_path / "nst.toml").write_text(WATCH.replace('"out"', '"Gemälde"'))
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "UTF-8 locale" in run("nst-watch", "--config", path, status=2, env=plain).stderr
 
 
 def test_the_manuals_example_as_notepad_saves_it(tmp_path, home):

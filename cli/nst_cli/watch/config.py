@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -14,6 +15,7 @@ from nst.settings import check_keys
 
 VERSION = 1
 MOVE_AFTER_SECONDS = 60
+BACKSLASHES = "Put a path with backslashes in single quotes."
 FOLDER_KEYS = ("input", "output", "move_done", "move_after")
 KEYS = [*FOLDER_KEYS, *(field.name for field in fields(Settings))]
 
@@ -89,7 +91,7 @@ def read_config(path: Path) -> list[Watch]:
     """Keys at the top are the defaults of each [[watch]]."""
     place = str(path)
     try:
-        shared = _spelled(tomllib.loads(path.read_text("utf-8-sig")))
+        shared = _spelled(_parsed(path.read_text("utf-8-sig")))
         check_keys(shared, [*KEYS, "watch", "version"])
         if (version := shared.pop("version", VERSION)) != VERSION:
             raise SettingsError(f"version must be {VERSION}, not {version!r}.")
@@ -110,9 +112,22 @@ def read_config(path: Path) -> list[Watch]:
                     raise SettingsError("move_done would take files away from another watch.")
     except UnicodeDecodeError as error:
         raise SettingsError(f"{path} must be saved as UTF-8.") from error
-    except (SettingsError, tomllib.TOMLDecodeError) as error:
+    except UnicodeEncodeError as error:
+        raise SettingsError(f"{place}: {error.object!a} needs a UTF-8 locale; set LANG.") from error
+    except SettingsError as error:
         raise SettingsError(f"{place}: {error}") from error
     return watches
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """A mistake is shown with its line, in which pasted spaces and quotes stand out."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1 if number else -1]
+        advice = f" {BACKSLASHES}" * ("\\" in line)
+        raise SettingsError(f"{error}: {line[:200]!a}.{advice}") from error
 
 
 def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,4 +135,7 @@ def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
     spelled = {key.replace("-", "_"): value for key, value in table.items()}
     if twice := [key for key in table if "-" in key and key.replace("-", "_") in table]:
         raise SettingsError(f"{twice[0]} is given twice.")
+    for key, value in table.items():
+        if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value):
+            raise SettingsError(f"{key} is {value!r}, with a control character. {BACKSLASHES}")
     return spelled
