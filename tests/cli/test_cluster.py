@@ -111,6 +111,18 @@ def test_a_worker_with_another_style_of_that_name_paints_nothing(cluster):
     assert tree(OUT) == []
 
 
+def test_a_file_that_changes_while_it_waits_is_not_painted_under_the_old_record(cluster):
+    photos(1)
+    with started(cluster) as coordinator:
+        until(OUT.exists)
+        save(IN / "0/0.jpg", variant(9))
+        cluster.hire(1)
+        record = json.loads(coordinator.communicate()[0])
+    assert record["status"] == "failed"
+    assert "has changed" in record["message"]
+    assert tree(OUT) == []
+
+
 def test_a_scheduler_that_does_not_answer_is_named():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

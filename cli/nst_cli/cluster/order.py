@@ -59,10 +59,10 @@ def fulfil(commission: Commission, source: Path, content: str, ticket: int) -> P
     try:
         with _preparing:
             easel = _easel(commission, worker.state.nthreads)
-    except NstError as error:
-        raise type(error)(f"On the worker {worker.address}: {error}") from error
-    if digest(data := read_bytes(source)) != content:
-        raise PictureError(f"it changed, or the worker {worker.address} has another file there")
+    except (NstError, OSError) as error:  # It would be the same for every file.
+        raise NstError(f"On the worker {worker.address}: {error}") from error
+    if not os.path.isfile(source) or digest(data := read_bytes(source)) != content:
+        raise PictureError(f"it has changed, or the worker {worker.address} does not share it")
 
     def report(progress: Progress) -> None:
         nonlocal reported

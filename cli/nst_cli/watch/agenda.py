@@ -40,7 +40,7 @@ class Agenda:
     def hasten(self, name: str) -> None:
         """Begin on a file that has just been closed, so that painting and settling overlap."""
         entry = self.entries.get(name)
-        if entry and entry.due < math.inf and not (entry.moving or entry.setbacks):
+        if entry and entry.due < math.inf and not (entry.slow or entry.moving or entry.setbacks):
             self.put(entry, 0)
 
     def next_due(self, slow: bool) -> float:
