@@ -2,7 +2,8 @@
 # Installs nst for the current user. It needs no root, and can be run again to upgrade.
 set -eu
 
-usage="usage: ./install.sh [--demo | --uninstall]"
+usage="usage: ./install.sh [--demo | --uninstall]
+Installs or upgrades nst for you alone. --demo then paints a sample. See docs/install.md."
 source=$(cd "$(dirname "$0")" && pwd)
 environment=${XDG_DATA_HOME:-$HOME/.local/share}/nst/environment
 bin=$HOME/.local/bin
@@ -49,7 +50,7 @@ install() {
         pip install --quiet --retries 0 --timeout 10 --index-url "$cpu_builds" torch 2>/dev/null ||
             echo "PyTorch's CPU builds cannot be reached, so the larger build is used."
     fi
-    pip install --quiet "${source}[formats${NST_EXTRAS:+,$NST_EXTRAS}]"
+    pip install "${source}[formats${NST_EXTRAS:+,$NST_EXTRAS}]"
 
     mkdir -p "$bin" "$bash_completions" "$fish_completions"
     for command in $commands; do
@@ -60,10 +61,20 @@ install() {
     "$bin/nst" download || echo "The built-in styles work without it."
     "$bin/nst" install-gimp || echo "The commands work without GIMP."
     echo "Installed in $bin: $commands."
+}
+
+next_steps() {
+    echo
     case ":$PATH:" in
     *":$bin:"*) ;;
-    *) echo "That folder is not on your PATH. Add to your shell's profile: export PATH=\"\$HOME/.local/bin:\$PATH\"" ;;
+    *)
+        echo "This terminal does not know the commands yet. Run:"
+        # shellcheck disable=SC2016
+        echo '    export PATH="$HOME/.local/bin:$PATH"'
+        echo "If they are not found after your next login, add that line to ~/.bashrc or ~/.zshrc."
+        ;;
     esac
+    echo "To paint a folder: nst-batch photos/ -o out/ --style starry-night"
 }
 
 uninstall() {
@@ -74,17 +85,21 @@ uninstall() {
             rm -f "$bin/$command" "$bash_completions/$command" "$fish_completions/$command.fish"
         fi
     done
-    rm -rf "$environment"
+    rm -rf "$environment" "${XDG_CACHE_HOME:-$HOME/.cache}/nst"
     echo "Removed nst. Your own styles, and the networks that were fetched, stay in $(dirname "$environment")."
 }
 
 case "$*" in
-"") install ;;
+"")
+    install
+    next_steps
+    ;;
 --demo)
     install
-    echo "Painting a sample: Eileen Collins, photographed by NASA (public domain)."
-    "$bin/nst-batch" "$source/core/nst/photos/astronaut.jpg" --output "$HOME/nst-demo" --style starry-night
+    echo "Painting a sample: a rocket, photographed by SpaceX (public domain)."
+    "$bin/nst-batch" "$source/core/nst/photos/rocket.jpg" --output "$HOME/nst-demo" --style starry-night
     echo "The painting is in $HOME/nst-demo."
+    next_steps
     ;;
 --uninstall) uninstall ;;
 -h | --help) echo "$usage" ;;

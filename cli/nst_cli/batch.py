@@ -13,13 +13,14 @@ from pathlib import Path
 from threading import Event
 
 from nst import Monitor, NstError, Painter, Progress, Settings, SettingsError
+from nst.imaging.formats import format_of_suffix
 from nst_cli.commands.app import FAILED, INTERRUPTED
 from nst_cli.pipeline.easel import Easel, Easels, LocalEasel
 from nst_cli.pipeline.job import Outcome, Pipeline, Task
 from nst_cli.pipeline.ledger import Ledger
-from nst_cli.pipeline.plan import NOT_A_PICTURE, plan
+from nst_cli.pipeline.plan import A_PAINTING, NOT_A_PICTURE, plan
 from nst_cli.pipeline.sharing import for_crowd, limit_codecs, side_by_side
-from nst_cli.pipeline.storage import DISK_FULL
+from nst_cli.pipeline.storage import DISK_FULL, check_writable
 from nst_cli.terminal import ShowProgress, counted, progress_bar, say, say_json, warn
 
 SMALL_BYTES = 15_000_000
@@ -38,6 +39,11 @@ def paint_all(
 ) -> int:
     """Run a batch and return its exit status. `settings` has an item for each device."""
     started, painter, tally = time.monotonic(), Painter(settings[0]), Counter[str]()
+    painter.refuse_idle_options()
+    if format_of_suffix(output.suffix) and not output.is_dir():
+        raise SettingsError(f"--output takes a folder, and {output} looks like a picture's name.")
+    if not dry_run:
+        check_writable(output)
     limit_codecs(painter.settings)
     with Ledger(create=not dry_run) as ledger:
         tasks, others = plan(inputs, output, painter.settings.format, ledger)
@@ -79,7 +85,7 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
             else outcome.output
         )
         say(f"{outcome.source} -> {shown}")
-    elif outcome.message not in (None, NOT_A_PICTURE):
+    elif outcome.message not in (None, NOT_A_PICTURE, A_PAINTING):
         warn(f"{outcome.source}: {outcome.status}: {outcome.message}")
 
 

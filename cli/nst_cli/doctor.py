@@ -100,6 +100,8 @@ def _gimp() -> Iterator[Finding]:
         yield Finding("note", advice)
         return
     yield from map(_filter_in, profiles)
+    if not gimp_profiles.has_gimp():
+        yield Finding("note", gimp_profiles.NOT_FOUND)
     if version.startswith("2.") and not gimp_profiles.is_sandboxed():
         yield Finding("note", gimp_profiles.NEEDS_3)
     if version.startswith("3.") and sys.platform == "linux" and not gimp_profiles.is_sandboxed():

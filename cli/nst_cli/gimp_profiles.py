@@ -18,6 +18,7 @@ PLUG_IN = "nst-stylize"
 VERSIONS = ("3.0", "3.2")
 PROGRAMS = ("gimp", "gimp-3.2", "gimp-3.0", "gimp-3")
 PACKAGE = Path(nst_gimp.__file__).parent
+NOT_FOUND = "GIMP 3 was not found. The filter is ready for when you install and start it."
 NEEDS_3 = (
     "The filter needs GIMP 3, and only GIMP 2 was found. Get GIMP 3 from gimp.org or Flathub, "
     "start it once, then run `nst install-gimp`."
@@ -118,6 +119,12 @@ def uninstall(profile: Path) -> bool:
     if found := os.path.lexists(folder):
         folder.unlink() if folder.is_symlink() else shutil.rmtree(folder)
     return found
+
+
+def has_gimp() -> bool:
+    """GIMP writes `pluginrc` when it starts. A profile without one may be of our making."""
+    started = any((each / "pluginrc").exists() for each in existing_profiles())
+    return started or is_sandboxed() or bool(program_version())
 
 
 def is_sandboxed() -> bool:

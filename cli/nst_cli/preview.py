@@ -25,6 +25,7 @@ def write_preview(photo: Path, styles: list[Style], output: Path, *, overwrite: 
         raise NstError(
             f"{output} exists. Choose another name{', or --overwrite' * (not overwrite)}."
         )
+    storage.check_writable(output.parent)
     frame, cells = in_srgb(shrink_to(load_frame(photo), LONG_SIDE)), []
     with progress_bar("Painting") as show:
         for style in styles:

@@ -13,6 +13,7 @@ from nst import NstError, places
 
 WATCH, GIMP = "nst-watch", "nst-gimp"
 DESCRIPTIONS = {WATCH: "nst: paint watched folders", GIMP: "nst: the worker for GIMP"}
+REPLACED = " It replaces the earlier service; to watch several folders, use --config."
 # The worker leaves when idle or upgraded, and a fresh one must be there at once.
 RESTART_SECONDS = {WATCH: 10, GIMP: 1}
 
@@ -32,6 +33,7 @@ def install(name: str, command: list[str]) -> str:
     if sys.platform == "win32":
         raise NstError("On Windows, start nst-watch from the Task Scheduler.")
     (path := file_of(name)).parent.mkdir(parents=True, exist_ok=True)
+    replaced = REPLACED * (name == WATCH and path.exists())
     places.state().mkdir(parents=True, exist_ok=True)
     if sys.platform == "darwin":
         _run(_stop_command(name))
@@ -42,10 +44,11 @@ def install(name: str, command: list[str]) -> str:
         steps = [["systemctl", "--user", "daemon-reload"]]
         steps += [["systemctl", "--user", verb, name] for verb in ("enable", "restart")]
     if all(map(_run, steps)):
-        return f"{name} is running, and starts when you log in. Its file is {path}."
+        return f"{name} is running, and starts when you log in. Its file is {path}.{replaced}"
     by_hand = " && ".join(map(shlex.join, steps))
     return (
-        f"Wrote {path}, but it could not be started from here. In a login session, run: {by_hand}"
+        f"Wrote {path}, but it could not be started from here.{replaced} "
+        f"In a login session, run: {by_hand}"
     )
 
 

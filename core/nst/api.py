@@ -56,7 +56,8 @@ def stylize(
     elif style is not None:
         options["style"] = style
     chosen = Settings.from_mapping(vars(settings or Settings()) | options)
-    frame = painter_for(chosen).paint(load_frame(picture), Monitor(progress, cancel, finish))
+    (painter := painter_for(chosen)).refuse_idle_options()
+    frame = painter.paint(load_frame(picture), Monitor(progress, cancel, finish))
     if isinstance(picture, np.ndarray):
         result = frame.joined()
         kind = picture.dtype if picture.dtype.kind != "b" else np.float32

@@ -14,6 +14,7 @@ from nst.imaging.formats import HEADER_BYTES, RAW_SUFFIXES, format_of_suffix, id
 from nst.settings import Settings
 
 MAX_SCALE = 4
+KEEP_PICTURE = "Give the painting's file, or add that with `nst styles add --keep-picture`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +64,27 @@ def find(source: Any, backend: str | None = None) -> Style:
         style = Style("picture", PICTURE_BACKEND, source, "picture", "pictures")
     elif os.path.isfile(path := Path(os.path.expanduser(source))):
         style = from_file(path)
+    elif str(source) and os.path.isdir(path):
+        raise StyleError(
+            f"{source} is a folder. `nst train` makes a style of a folder's paintings."
+        )
     else:
-        nearest = get_close_matches(str(source).lower(), named, n=1)
-        advice = f"Did you mean {nearest[0]}?" if nearest else "`nst styles` lists the names."
-        raise StyleError(f"There is no style or file named {str(source)!r}. {advice}")
+        raise StyleError(f"There is no style or file named {str(source)!r}. {suggestion(source)}")
     if style.kind == "picture" and backend and BACKENDS[backend].pictures:
         return replace(style, backend=backend)
     if backend not in (None, style.backend):
-        advice = "`nst styles add` makes a style file of it." * (style.kind == "picture")
+        advice = KEEP_PICTURE * BACKENDS[str(backend)].pictures
+        advice += "`nst styles add` makes a style file of it." * (style.kind == "picture")
         raise StyleError(
             f"{style.name} is for the {style.backend} backend, not {backend}. {advice}".strip()
         )
     return style
+
+
+def suggestion(name: object) -> str:
+    """A sentence for a name that is no style's."""
+    nearest = get_close_matches(str(name).lower(), places.style_files(), n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else "`nst styles` lists the names."
 
 
 def styles_in(settings: Settings) -> list[Style]:

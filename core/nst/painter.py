@@ -11,6 +11,7 @@ from nst import catalogue, devices
 from nst.backends import BACKENDS
 from nst.backends.contract import Brush, Scene, prepare
 from nst.catalogue import Style
+from nst.errors import SettingsError
 from nst.imaging.colour import from_working, to_working
 from nst.imaging.finish import mix, recoloured
 from nst.imaging.picture import Frame, Picture
@@ -49,6 +50,14 @@ class Painter:
     @property
     def slow(self) -> bool:
         return any(BACKENDS[style.backend].slow for style in self.styles)
+
+    def refuse_idle_options(self) -> None:
+        """Raise SettingsError if Gatys is asked for, and no style is one that it can paint."""
+        if self.settings.picture_backend == "gatys" and not self.slow:
+            raise SettingsError(
+                f"quality and the other Gatys options are for a picture as the style, which "
+                f"{self.styles[0].name} is not. {catalogue.KEEP_PICTURE}"
+            )
 
     def prepare(self, monitor: Monitor | None = None) -> None:
         """Load the networks. Raises an NstError if a style or the device cannot be used."""

@@ -105,6 +105,42 @@ def test_results_inside_the_input_are_not_read_back(output):
     assert statuses(IN, "-o", output, "-s", "udnie") == {"a.png": "painted"}
 
 
+def test_earlier_paintings_are_painted_only_if_they_are_asked_for():
+    save(IN / "a.png")
+    batch(IN, "-o", IN / "first")
+    painting = "a-starry-night.png"
+    assert statuses(IN, "-o", IN / "second") == {"a.png": "painted", painting: "skipped"}
+    assert statuses(IN / "first", "-o", OUT) == {painting: "painted"}
+    shutil.rmtree(IN / "second")
+    save(IN / "first" / painting, variant(1))
+    assert statuses(IN, "-o", OUT)[painting] == "painted"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("-o", "painted.jpg"), "takes a folder"),
+        (("-o", OUT, "--quality", "best"), "for a picture as the style"),
+        (("-o", OUT, "--backend", "gatys"), "--keep-picture"),
+        (("-o", OUT, "--style", IN), "nst train"),
+    ],
+)
+def test_a_likely_slip_is_refused_with_its_cure(arguments, words):
+    assert words in run("nst-batch", save(IN / "a.png"), *arguments, status=2).stderr
+    assert tree(Path()) == ["in/a.png"]
+
+
+def test_a_folder_that_cannot_be_written_is_named_once(tmp_path):
+    for number in range(3):
+        save(IN / f"{number}.png")
+    OUT.mkdir()
+    sandbox = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / OUT, tmp_path / OUT]
+    command = [*sandbox, *line("nst-batch", IN, "-o", OUT / "new")]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "cannot write in" in done.stderr
+
+
 def test_a_dry_run_writes_nothing(home):
     record = batch(save(IN / "a.png"), "-o", OUT, "--dry-run")["a.png"]
     assert (record["status"], Path(record["output"]).name) == ("planned", "a-starry-night.png")

@@ -82,7 +82,7 @@ def test_the_installer_paints_its_demo_runs_again_and_uninstalls(
     environment = os.environ | pip_settings | {"NST_TORCH_INDEX": ""}
     for _ in range(2):
         assert str(home / "nst-demo") in sh(source / "install.sh", "--demo", env=environment)
-    assert tree(home / "nst-demo") == ["astronaut-starry-night.jpg"]
+    assert tree(home / "nst-demo") == ["rocket-starry-night.jpg"]
     assert "udnie" in sh(home / ".local/bin/nst", "styles")
     assert (
         "_NST_BATCH_COMPLETE"

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,7 @@ def run(command: click.Command) -> None:
     """Run a command, with a line in place of a traceback for what the user can put right."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # It would announce each retry.
     try:
         status = command(standalone_mode=False)
     except click.ClickException as error:

@@ -21,6 +21,7 @@ def install_gimp(uninstall: bool) -> None:
         raise NstError(obstacle)
     for profile in profiles.wanted_profiles():
         say(f"The filter is in {profiles.install(profile)}.")
-    say("Restart GIMP and choose Filters > Artistic > Neural Style.")
+    menu = "Restart GIMP and choose Filters > Artistic > Neural Style."
+    say(menu if profiles.has_gimp() else profiles.NOT_FOUND)
     if profiles.is_sandboxed():
         say("A Flatpak or Snap GIMP also needs: nst service install --gimp")

@@ -1,21 +1,35 @@
 """nst: styles, training, and looking after the installation."""
 
+from typing import Any
+
 import click
 from click.shell_completion import get_completion_class
 
-from nst import Monitor, SettingsError
+from nst import Monitor, NstError, SettingsError
 from nst_cli.commands import batch, gimp, service, status, styles, train, watch
 from nst_cli.commands.app import CONTEXT, FAILED, run, with_version
-from nst_cli.terminal import progress_bar, say
+from nst_cli.terminal import progress_bar, say, warn
+
+TO_PAINT = "To paint, use nst-batch, nst-watch or the filter in GIMP."
+
+
+class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.UsageError as error:
+            raise click.UsageError(f"{error.format_message()} {TO_PAINT}", ctx) from error
 
 
 @click.group(
+    cls=_Commands,
+    help=f"Neural style transfer. {TO_PAINT}",
     context_settings=CONTEXT,
     commands=[styles.styles, train.train, status.status, service.service, gimp.install_gimp],
 )
 @with_version
 def nst() -> None:
-    """Neural style transfer. To paint, use nst-batch, nst-watch or the filter in GIMP."""
+    pass
 
 
 @nst.command()
@@ -32,7 +46,7 @@ def doctor() -> int:
 
 @nst.command()
 @click.argument("networks", nargs=-1)
-def download(networks: tuple[str, ...]) -> None:
+def download(networks: tuple[str, ...]) -> int:
     """Fetch the networks that training and pictures as styles need, to use them offline.
 
     NETWORKS are vgg16 and resnet18 by default. There is also vgg19.
@@ -41,11 +55,17 @@ def download(networks: tuple[str, ...]) -> None:
 
     if not set(networks) <= downloads.DOWNLOADS.keys():
         raise SettingsError(f"Choose from {', '.join(downloads.DOWNLOADS)}.")
+    status = 0
     for network in networks or downloads.NEEDED:
-        with progress_bar(f"Fetching {network}") as show:
-            monitor = Monitor(lambda progress: show(progress.fraction, progress.seconds_left))
-            path = downloads.fetch(network, monitor)
-        say(f"{network} is in {path}.")
+        try:
+            with progress_bar(f"Fetching {network}") as show:
+                monitor = Monitor(lambda progress: show(progress.fraction, progress.seconds_left))
+                path = downloads.fetch(network, monitor)
+            say(f"{network} is in {path}.")
+        except NstError as error:
+            warn(f"Error: {error}")
+            status = FAILED
+    return status
 
 
 @nst.command()

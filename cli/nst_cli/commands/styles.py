@@ -7,6 +7,8 @@ import click
 from nst_cli.commands.app import PATH, flag
 from nst_cli.terminal import printable, say, say_json
 
+SOURCES = {"feedforward": "one painting", "gated-gan": "a collection", "meta": "a picture"}
+
 
 @click.group(invoke_without_command=True)
 @flag("--json", "Print a JSON list.", "as_json")
@@ -31,8 +33,8 @@ def styles(as_json: bool, preview: Path | None, output: Path, overwrite: bool) -
     else:
         width = max(len(printable(style.name)) for style in found)
         for style in found:
-            credit = f" ({style.credit})" * bool(style.credit)
-            say(f"{printable(style.name):{width}}  {style.backend:11}  {style.title}{credit}")
+            credit, source = f" ({style.credit})" * bool(style.credit), SOURCES[style.backend]
+            say(f"{printable(style.name):{width}}  {source:12}  {style.title}{credit}")
 
 
 @styles.command()

@@ -1,5 +1,6 @@
 """nst-watch."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -41,6 +42,8 @@ def watches_of(config: Path | None, values: dict[str, Any]) -> "list[Watch]":
 
     if config and values:
         raise SettingsError(f"With --config, {next(iter(values))} belongs in that file.")
+    if not config and os.path.isfile(given := values.get("input", "")):
+        raise SettingsError(f"{given} is not a folder. If it lists folders, give it as --config.")
     if not config and not {"input", "output"} <= values.keys():
         raise SettingsError("Give a folder and --output, or --config.")
     return read_config(config) if config else [watch_from(values, Path.cwd())]
@@ -55,7 +58,8 @@ def watch(config: Path | None, values: dict[str, Any], as_json: bool) -> None:
 
     nst-watch inbox/ -o painted/ --style starry-night
 
-    With no --style, the name of a picture's subfolder is its style.
+    With no --style, the name of a picture's subfolder is its style, and the default is for
+    pictures at the top.
     """
     from nst_cli.watch.daemon import serve
     from nst_cli.watch.log import Log

@@ -14,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from nst import Monitor, NstError, places
+from nst_cli.pipeline.recipe import digest
 
 VERSION = 1
 # Paths are stored as bytes, since a file's name need not be valid text.
@@ -113,6 +114,10 @@ class Ledger:
 
     def is_output(self, path: Path) -> bool:
         return bool(self.query("SELECT 1 FROM results WHERE output = ?", path))
+
+    def is_unchanged_output(self, path: Path) -> bool:
+        rows = self.query("SELECT fingerprint FROM results WHERE output = ?", path)
+        return os.access(path, os.R_OK) and (digest(path.read_bytes()),) in rows
 
     def expect(self, job: str, output: Path, fingerprint: str) -> None:
         self.query("REPLACE INTO results VALUES (?, ?, ?, 0)", job, output, fingerprint)

@@ -10,7 +10,8 @@ from nst_cli.pipeline.job import Outcome, Task
 from nst_cli.pipeline.ledger import Ledger
 from nst_cli.pipeline.scan import Kind, kind_of, walk
 
-NOT_A_PICTURE = "it is not a picture"
+# Common in a folder, so they are only counted.
+NOT_A_PICTURE, A_PAINTING = "it is not a picture", "it is one of nst's paintings"
 
 
 def plan(
@@ -33,7 +34,8 @@ def plan(
                     (os.path.realpath(task.source), task.folder, task.source.name), task
                 )
             else:
-                reason = RAW_ADVICE if kind is Kind.RAW else NOT_A_PICTURE
+                other = NOT_A_PICTURE + " in a known format" * (task.source is given)
+                reason = RAW_ADVICE if kind is Kind.RAW else other
                 outcomes.append(Outcome(task.source, "skipped", message=reason))
     return _ranked(list(tasks.values()), forced), outcomes
 
@@ -48,9 +50,16 @@ def _tasks_in(
 
     # Where the photos are in the output folder, results are known by the ledger and not by place.
     mixed = folder.resolve().is_relative_to(output)
-    for entry in walk(str(folder), [] if mixed else [str(output)], report):
-        source = Path(entry)
-        if not (mixed and ledger.is_output(source.resolve())):
+    sources = list(map(Path, walk(str(folder), [] if mixed else [str(output)], report)))
+    results = {each for each in sources if ledger.is_output(each.resolve())}
+    # A folder of nothing but paintings was given for them.
+    beside_photos = results and any(kind_of(s) is Kind.PICTURE for s in sources if s not in results)
+    for source in sources:
+        if mixed and source in results:
+            continue
+        if beside_photos and source in results and ledger.is_unchanged_output(source.resolve()):
+            outcomes.append(Outcome(source, "skipped", message=A_PAINTING))
+        else:
             yield Task(source, output / source.parent.relative_to(folder))
 
 

@@ -8,13 +8,20 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from nst import places
+from nst import NstError, places
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def partial_name(folder: Path, job: str) -> Path:
     return folder / f".nst-{job[:16]}.part"
+
+
+def check_writable(folder: Path) -> None:
+    """Raise NstError if the folder can neither be written in nor made."""
+    there = next(each for each in (folder, *folder.absolute().parents) if os.path.exists(each))
+    if not os.access(there, os.W_OK):
+        raise NstError(f"You cannot write in {there}. Choose another place for {folder}.")
 
 
 def probe(path: Path) -> None:

@@ -51,7 +51,10 @@ class Watch:
             return Settings(**self.options)
         names = {style.name.lower(): style.name for style in catalogue.styles()}
         if subfolder.lower() not in names:
-            raise StyleError(f"its folder {subfolder!r} is not a name from `nst styles`")
+            raise StyleError(
+                f"its folder {subfolder!r} names no style. {catalogue.suggestion(subfolder)} "
+                "Move it into a style's folder, or give nst-watch a --style"
+            )
         return Settings(**self.options, style=names[subfolder.lower()])
 
 
@@ -126,7 +129,8 @@ def _parsed(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         number = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1 if number else -1]
-        advice = f" {BACKSLASHES}" * ("\\" in line)
+        advice = " Text needs quotes." * bool(re.search(r"=\s*[A-Za-z~/]", line))
+        advice += f" {BACKSLASHES}" * ("\\" in line)
         raise SettingsError(f"{error}: {line[:200]!a}.{advice}") from error
 
 

@@ -23,9 +23,11 @@ SWEEP_SECONDS = 30
 def check(watches: list[Watch]) -> None:
     """Raise an NstError for what would stop every file."""
     for watch in watches:
-        devices.resolve(Painter(watch.settings("")).settings.device)
+        devices.resolve((painter := Painter(watch.settings(""))).settings.device)
+        if "style" in watch.options:
+            painter.refuse_idle_options()
     if not any(watch.inbox.is_dir() for watch in watches):
-        raise NstError(f"There is no folder {watches[0].inbox}.")
+        raise NstError(f"There is no folder {watches[0].inbox}. Make it first.")
 
 
 def serve(watches: list[Watch], log: Log) -> None:

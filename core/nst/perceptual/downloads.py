@@ -71,7 +71,8 @@ def fetch(name: str, monitor: Monitor) -> Path:
             except Exception as error:  # Any failure of the network or of what it sent.
                 cause = str(error).partition("\n")[0] or type(error).__name__
                 raise NstError(
-                    f"{name} could not be downloaded ({cause}). Fetch {url} and save it as {path}."
+                    f"{name} could not be downloaded ({cause}). Built-in styles work without it. "
+                    f"Try again when you are online, or fetch {url} and save it as {path}."
                 ) from error
             (partial := path.with_suffix(".part")).write_bytes(safetensors.numpy.save(weights))
             partial.replace(path)
