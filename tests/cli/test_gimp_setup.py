@@ -152,7 +152,7 @@ def test_a_bad_request_is_an_error_and_the_worker_goes_on(place):
             ("preview", None, {"session": token, "settings": {"style": 7}, "side": 9}),
             ("original", None, {"session": "unknown"}),
         ]:
-            with pytest.raises(FilterError, match=r"could not do this|restarted"):
+            with pytest.raises(FilterError, match=r"malformed|restarted"):
                 ask(op, rasters, **arguments)
         assert np.array_equal(
             to_samples(ask("original", session=token, side=None)[1]["picture"]), photo()

@@ -107,7 +107,7 @@ def test_with_no_network_the_message_says_what_to_fetch_and_where_to_put_it(monk
         raise ConnectionError("no route")
 
     monkeypatch.setattr(downloads, "_download", unreachable)
-    with pytest.raises(nst.NstError, match=r"Fetch http.*vgg16.* save it as .*vgg16.safetensors"):
+    with pytest.raises(nst.NstError, match=r"fetch http.*vgg16.* save it as .*vgg16.safetensors"):
         nst.stylize(photo(), RED)
 
 

@@ -314,7 +314,7 @@ def test_a_subfolders_name_is_its_style():
     for name in ("Udnie/deep/a.png", "top.png", "mine/b.png"):
         save(IN / name)
     with Daemon(Path.cwd(), IN, "-o", OUT) as daemon:
-        assert "'mine' is not a name" in daemon.wait(1, "failed")[0]["message"]
+        assert "'mine' names no style" in daemon.wait(1, "failed")[0]["message"]
         run("nst", "styles", "add", nst.styles()[0].source, "--name", "mine")
         daemon.wait(3)
     assert tree(OUT) == ["Udnie/deep/a-udnie.png", "mine/b-mine.png", "top-starry-night.png"]
