@@ -19,7 +19,7 @@ from nst.networks.runner import Job
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import; by default it reports usage.
 import onnxruntime
 
-KEPT_SESSIONS = 6
+KEPT_SESSIONS = 4  # Each has its own threads.
 
 # Runs that want every core take turns: side by side, their threads wait on each other.
 _all_cores = Lock()
