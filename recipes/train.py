@@ -47,12 +47,14 @@ app = typer.Typer()
 def gallery(
     paintings: Path, photos: Path, output: Path, steps: int, start: Path | None = None
 ) -> None:
-    """The styles of gallery.toml, into a folder, from random weights or from a style's."""
-    vgg, first = _vgg(), stylefile.read_weights(start, GRAPH) if start else untrained(GRAPH)
+    """The styles of gallery.toml, into a folder, from random weights or a folder of styles."""
+    vgg, blank = _vgg(), untrained(GRAPH)
     practice = practice_on(any_of(_folder(photos)), vgg, USES)
     lessons = {}
     for name, entry in GALLERY.items():
         manner = Manner(**{key: value for key, value in entry.items() if key not in HEADER})
+        file = f"{name}{stylefile.SUFFIX}"
+        first = stylefile.read_weights(start / file, GRAPH) if start else blank
         lessons[name] = StyleLesson(_painting(paintings, name), manner, practice, vgg, GRAPH, first)
     family = Family(lessons, rate=4e-3)
 

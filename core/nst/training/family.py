@@ -19,7 +19,7 @@ PARENT_PACE = 0.5
 
 
 class Family:
-    """A lesson made of lessons that begin with the same weights, and take turns.
+    """A lesson made of lessons that take turns. The parent begins as the mean of their weights.
 
     The tensors named in `common` are the parent's alone, and so the same in every member.
     """
@@ -30,12 +30,15 @@ class Family:
         self._members, self.rate = members, rate
         first = next(iter(members.values())).state
         self._learned = [key for key, each in first.items() if each.requires_grad]
-        self.state = {
-            f"{PARENT}/{key}": (first[key].detach() / PARENT_PACE).requires_grad_()
+        parent = {
+            key: torch.stack([each.state[key].detach() for each in members.values()]).mean(0)
             for key in self._learned
+        }
+        self.state = {
+            f"{PARENT}/{key}": (mean / PARENT_PACE).requires_grad_() for key, mean in parent.items()
         } | {
-            f"{name}/{key}": torch.zeros_like(first[key], requires_grad=True)
-            for name in members
+            f"{name}/{key}": (member.state[key].detach() - parent[key]).requires_grad_()
+            for name, member in members.items()
             for key in self._learned
             if key not in common
         }
