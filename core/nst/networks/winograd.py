@@ -1,13 +1,14 @@
 """3×3 convolution by Winograd's F(4, 3), as batched matrix products.
 
-It needs a quarter of the multiplications, which pays on a CPU from 128 channels up.
+It needs a quarter of the multiplications, which pays for wide layers on a CPU.
 """
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-MIN_CHANNELS = 128
+# Direct convolutions gain more from AVX-512 than these products do.
+MIN_CHANNELS = 256 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 128
 # Tiles × channels in one strip: its intermediates then stay in the processor's cache.
 STRIP_SIZE = 100_000
 
