@@ -17,6 +17,7 @@ from measure import peak_memory, timed
 import nst
 from nst.imaging import writers
 from nst.imaging.pixels import to_vips
+from nst.networks.bfloat16 import openvino
 from nst.networks.onnx_runner import onnxruntime
 
 LONG_SECONDS = 2
@@ -53,6 +54,7 @@ def encode(pixels: np.ndarray, suffix: str) -> None:
 
 def main(path: Path, options: dict) -> None:
     clock(onnxruntime.InferenceSession, "run")
+    clock(openvino.InferRequest, "infer")
     if "quality" in options:
         from nst.backends.gatys.objective import Objective
 

@@ -21,6 +21,7 @@ from support.pictures import psnr, save
 import nst
 from nst import catalogue, stylefile
 from nst.backends.gated_gan.generator import gated_graph
+from nst.networks.bfloat16 import openvino
 from nst.networks.network import Network
 from nst.networks.transform import transform_graph
 
@@ -41,9 +42,6 @@ def eager(network: str, pixels: np.ndarray, folder: Path, runs: int) -> float:
 
 
 def network(photo: Path, folder: Path) -> None:
-    sys.modules["openvino_telemetry"] = None  # It would report this run to its makers.
-    import openvino
-
     pixels, peer = np.asarray(resized(photo, ONE)), johnson.Johnson()
     example = johnson.to_tensor(pixels)
     model = openvino.convert_model(peer, example_input=example, input=[example.shape])

@@ -1,7 +1,6 @@
 """Where and in what precision to compute. PyTorch is imported only when it is needed."""
 
 import os
-import platform
 import sys
 from functools import cache
 from pathlib import Path
@@ -29,6 +28,13 @@ def cores() -> int:
 
 def has_nvidia_driver() -> bool:
     return any(Path(each).exists() for each in NVIDIA_DRIVERS)
+
+
+def has_bfloat16() -> bool:
+    """Whether the processor has x86's instructions for it."""
+    from numpy._core._multiarray_umath import __cpu_features__
+
+    return bool(__cpu_features__["AVX512BF16"])
 
 
 @cache
@@ -71,6 +77,5 @@ def training_dtype(device: "torch.device") -> "torch.dtype":
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
-        native = x86 and torch.cpu._is_avx512_bf16_supported()
+        native = device.type == "cpu" and has_bfloat16()
     return torch.bfloat16 if native else torch.float32

@@ -1,6 +1,6 @@
 """Running a network over a picture of any size, in bounded memory and without seams."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,6 +19,8 @@ TILE_MARGINS = 28
 # Smaller pictures are mirrored out to this, which gives the norms something to measure.
 MIN_SIDE = 16
 MAX_HALVINGS = 5
+# From this many input pixels, bfloat16 saves more time than it takes to compile for it.
+BFLOAT16_PIXELS = 1_400_000
 
 
 class Network:
@@ -29,6 +31,11 @@ class Network:
         self._device, self._threads = devices.resolve(device), threads
         self._runner = self._make_runner(graph, weights)
         self._halvings = 0
+
+    @cached_property
+    def _rounding_runner(self) -> Runner:
+        """In bfloat16 where that is faster. Norms would magnify its errors into other strokes."""
+        return self._make_runner(self._graph, self._weights, bfloat16=devices.has_bfloat16())
 
     @property
     def _capacity(self) -> int:
@@ -71,6 +78,8 @@ class Network:
             jobs = (Job(m.pixels, m.noise, m.importance, monitor, colours) for m in mosaics)
             statistics = pooled([runner.measure(job) for job in jobs])
             runner = self._make_runner(*freeze(graph, self._weights, statistics))
+        elif pixels.itemsize == 1 and pixels.size // 3 >= BFLOAT16_PIXELS:
+            runner = self._rounding_runner
 
         height, width = size_of(pixels)
         result = np.empty((height * graph.zoom, width * graph.zoom, 3), pixels.dtype)
@@ -106,11 +115,11 @@ class Network:
             cells = to_unit(crop(visible, inner)[::grid, ::grid, 0]) + np.float32(1e-9)
         return np.pad(cells, border // grid)
 
-    def _make_runner(self, graph: Graph, weights: Weights) -> Runner:
+    def _make_runner(self, graph: Graph, weights: Weights, *, bfloat16: bool = False) -> Runner:
         if self._device == "cpu" and graph.padding == "zeros":
             from nst.networks.onnx_runner import OnnxRunner
 
-            return OnnxRunner(graph, weights, self._threads or devices.cores())
+            return OnnxRunner(graph, weights, self._threads or devices.cores(), bfloat16=bfloat16)
         from nst.networks.torch_runner import TorchRunner
 
         return TorchRunner(graph, weights, devices.torch_device(self._device, self._threads))

@@ -34,12 +34,17 @@ onnxruntime.create_and_register_allocator(
 
 
 class OnnxRunner:
-    """A Runner for the graphs that OnnxGraph takes."""
+    """A Runner for the graphs that OnnxGraph takes. In `bfloat16` it only paints."""
 
-    def __init__(self, graph: Graph, weights: Weights, threads: int) -> None:
+    def __init__(
+        self, graph: Graph, weights: Weights, threads: int, *, bfloat16: bool = False
+    ) -> None:
         self._graph = graph
         self._turn = _all_cores if threads >= devices.cores() > 1 else nullcontext()
-        self._session = lru_cache(KEPT_SESSIONS)(partial(_open, graph, weights, threads))
+        runtime = partial(_in_bfloat16 if bfloat16 else _in_float32, threads=threads)
+        self._session = lru_cache(KEPT_SESSIONS)(
+            lambda *shape: runtime(_model(graph, weights, *shape))
+        )
 
     def paint(self, job: Job) -> Pixels:
         (phases,), pixels = self._run(job, measuring=False), job.pixels
@@ -73,13 +78,23 @@ class OnnxRunner:
             return session.run(None, feed)
 
 
-def _open(
-    graph: Graph, weights: Weights, threads: int, size: Size, dtype: np.dtype[Any], measuring: bool
-) -> Any:
+def _model(
+    graph: Graph, weights: Weights, size: Size, dtype: np.dtype[Any], measuring: bool
+) -> bytes:
     kept = halos(graph, 0 if measuring else graph.border)
     translation = OnnxGraph(graph, weights, size, dtype, kept)
     for name in translation.statistics if measuring else [translation.result]:
         translation.model.output(name)
+    return translation.model.to_bytes()
+
+
+def _in_bfloat16(model: bytes, threads: int) -> Any:
+    from nst.networks.bfloat16 import Bfloat16Session
+
+    return Bfloat16Session(model, threads)
+
+
+def _in_float32(model: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -87,6 +102,4 @@ def _open(
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.use_env_allocators", "1")
-    return onnxruntime.InferenceSession(
-        translation.model.to_bytes(), options, providers=["CPUExecutionProvider"]
-    )
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
