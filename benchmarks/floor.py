@@ -7,14 +7,17 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvips
 from measure import peak_memory, timed
 
 import nst
+from nst.devices import cores
 from nst.imaging import writers
 from nst.imaging.pixels import to_vips
 from nst.networks.bfloat16 import openvino
@@ -24,14 +27,15 @@ LONG_SECONDS = 2
 spent = []
 
 
-def clock(owner: type, name: str) -> None:
+def clock(owner: type, name: str, threads: Callable[[Any], int] = lambda _: cores()) -> None:
+    """Runs that share the cores side by side each count for their share."""
     method = getattr(owner, name)
 
     @wraps(method)
     def clocked(*arguments: object, **options: object) -> object:
         started = time.perf_counter()
         result = method(*arguments, **options)
-        spent.append(time.perf_counter() - started)
+        spent.append((time.perf_counter() - started) * threads(arguments[0]) / cores())
         return result
 
     setattr(owner, name, clocked)
@@ -53,8 +57,16 @@ def encode(pixels: np.ndarray, suffix: str) -> None:
 
 
 def main(path: Path, options: dict) -> None:
-    clock(onnxruntime.InferenceSession, "run")
-    clock(openvino.InferRequest, "infer")
+    clock(
+        onnxruntime.InferenceSession,
+        "run",
+        lambda session: session.get_session_options().intra_op_num_threads,
+    )
+    clock(
+        openvino.InferRequest,
+        "infer",
+        lambda request: request.get_compiled_model().get_property("INFERENCE_NUM_THREADS"),
+    )
     if "quality" in options:
         from nst.backends.gatys.objective import Objective
 

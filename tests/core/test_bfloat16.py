@@ -14,6 +14,7 @@ import nst
 from nst import devices
 from nst.imaging.picture import Frame
 from nst.networks import network
+from nst.strokes import Enlarger
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("openvino"), reason="not an x86 PC")
 
@@ -34,7 +35,8 @@ print([name for name, module in sys.modules.items() if module and name in sys.ar
 def paint(monkeypatch):
     def painted(pixels, *, bfloat16, **options):
         monkeypatch.setattr(devices, "has_bfloat16", lambda: bfloat16)
-        return nst.stylize(pixels, "udnie", device="cpu", **options)
+        painter = nst.Painter(nst.Settings("udnie", device="cpu", **options))
+        return painter.paint(Frame(pixels), nst.Monitor()).colour
 
     return painted
 
@@ -56,15 +58,19 @@ def test_sixteen_bits_keep_their_precision(paint):
     assert np.array_equal(paint(deep, bfloat16=True), paint(deep, bfloat16=False))
 
 
-def test_threads_and_neighbours_change_nothing(paint, monkeypatch):
+@pytest.mark.parametrize("threads", [1, 3, 12])
+def test_threads_and_neighbours_do_not_change_an_enlargement(monkeypatch, threads):
     monkeypatch.setattr(network, "BFLOAT16_PIXELS", 1)
-    pictures = [photo(1400, 900, name) for name in ("cat", "rocket", "coffee")]
-    alone = [paint(each, bfloat16=True) for each in pictures]
-    painter = nst.Painter(nst.Settings("udnie", device="cpu", threads=1))
+    monkeypatch.setattr(devices, "has_bfloat16", lambda: True)
+
+    def doubler(threads):
+        enlarge = Enlarger(nst.Settings(device="cpu", threads=threads))
+        return lambda pixels: enlarge(pixels, (900, 1400), nst.Monitor())
+
+    pictures = [photo(700, 450, name) for name in ("cat", "rocket", "coffee")]
     with ThreadPoolExecutor(3) as pool:
-        frames = pool.map(lambda each: painter.paint(Frame(each), nst.Monitor()), pictures)
-    for frame, expected in zip(frames, alone, strict=True):
-        assert np.array_equal(frame.colour, expected)
+        together = list(pool.map(doubler(threads), pictures))
+    assert np.array_equal(together, list(map(doubler(2), pictures)))
 
 
 def test_openvino_reports_to_nobody(tmp_path):

@@ -1,5 +1,7 @@
 """Running a network over a picture of any size, in bounded memory and without seams."""
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
 import numpy as np
@@ -21,6 +23,7 @@ MIN_SIDE = 16
 MAX_HALVINGS = 5
 # From this many input pixels, bfloat16 saves more time than it takes to compile for it.
 BFLOAT16_PIXELS = 1_400_000
+MAX_LANES = 8
 
 
 class Network:
@@ -29,6 +32,12 @@ class Network:
     def __init__(self, graph: Graph, weights: Weights, device: str, threads: int | None) -> None:
         self._graph, self._weights = graph, weights
         self._device, self._threads = devices.resolve(device), threads
+        self._lanes = 1
+        if self._device == "cpu" and not graph.find("norm"):
+            # Its tiles are too small to share out well, so several are painted at once.
+            cores = threads or devices.cores()
+            self._threads = math.ceil(cores / MAX_LANES)
+            self._lanes = cores // self._threads
         self._runner = self._make_runner(graph, weights)
         self._halvings = 0
 
@@ -85,12 +94,21 @@ class Network:
         result = np.empty((height * graph.zoom, width * graph.zoom, 3), pixels.dtype)
         side = int(TILE_MARGINS * graph.margin / 2 ** (self._halvings / 2))
         tiles = cover((height, width), side, graph.grid)
-        for index, tile in enumerate(tiles):
-            monitor.report(index / len(tiles))
+
+        def paint(tile: Box) -> tuple[Box, Pixels]:
             box = tile.grown(graph.margin).within(domain)
             painted = runner.paint(Job(crop(pixels, box), noise(box), None, monitor, colours))
             shown, inner = tile.within(Box(0, 0, height, width)), box.grown(-graph.border)
-            result[shown.slices(zoom=graph.zoom)] = painted[shown.slices(inner, graph.zoom)]
+            return shown, painted[shown.slices(inner, graph.zoom)]
+
+        monitor.report(0)
+        pool = ThreadPoolExecutor(self._lanes)
+        try:  # Tiles overlap, so they are laid in order.
+            for count, (shown, painted) in enumerate(pool.map(paint, tiles), 1):
+                result[shown.slices(zoom=graph.zoom)] = painted
+                monitor.report(count / len(tiles))
+        finally:
+            pool.shutdown(cancel_futures=True)
         return result
 
     def _colours(self, pixels: Pixels, visible: Samples | None) -> Floats | None:

@@ -39,7 +39,7 @@ class OnnxRunner:
     def __init__(
         self, graph: Graph, weights: Weights, threads: int, *, bfloat16: bool = False
     ) -> None:
-        self._graph = graph
+        self._graph, self._opening = graph, Lock()
         self._turn = _all_cores if threads >= devices.cores() > 1 else nullcontext()
         runtime = partial(_in_bfloat16 if bfloat16 else _in_float32, threads=threads)
         self._session = lru_cache(KEPT_SESSIONS)(
@@ -73,7 +73,8 @@ class OnnxRunner:
         shares = {each: job.shares(graph, each) for each in {n.scale for n in graph.find("norm")}}
         for layer in graph.find("norm"):
             feed[f"{layer.name}.shares"] = shares[layer.scale][needed(layer)].reshape(-1, 1)
-        session = self._session(whole.grown(-border).size, job.pixels.dtype, measuring)
+        with self._opening:
+            session = self._session(whole.grown(-border).size, job.pixels.dtype, measuring)
         with self._turn:
             return session.run(None, feed)
 
