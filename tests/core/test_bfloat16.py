@@ -30,6 +30,18 @@ sys.addaudithook(refuse)
 nst.stylize(numpy.zeros((1900, 3000, 3), "uint8"), device="cpu")
 print([name for name, module in sys.modules.items() if module and name in sys.argv])"""
 
+RACE = """import contextlib, threading, numpy, nst, nst.devices
+from nst.networks.bfloat16 import openvino
+nst.devices.has_bfloat16 = lambda: True
+gate, infer = threading.Barrier(2, timeout=2), openvino.InferRequest.infer
+def together(*arguments, **options):
+    with contextlib.suppress(threading.BrokenBarrierError):
+        gate.wait()
+    return infer(*arguments, **options)
+openvino.InferRequest.infer = together
+nst.stylize(numpy.zeros((1900, 3000, 3), "uint8"), device="cpu", threads=4)
+print("alone" if gate.broken else "together")"""
+
 
 @pytest.fixture
 def paint(monkeypatch):
@@ -71,6 +83,11 @@ def test_threads_and_neighbours_do_not_change_an_enlargement(monkeypatch, thread
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(doubler(threads), pictures))
     assert np.array_equal(together, list(map(doubler(2), pictures)))
+
+
+def test_the_first_run_goes_alone_or_openvino_could_hang():
+    said = subprocess.check_output([sys.executable, "-c", RACE], text=True, timeout=120)
+    assert said == "alone\n"
 
 
 def test_openvino_reports_to_nobody(tmp_path):

@@ -3,6 +3,7 @@
 import sys
 from collections import deque
 from functools import cache
+from threading import Event, Lock
 from typing import Any
 
 from nst.imaging.pixels import Samples
@@ -12,6 +13,8 @@ sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 import openvino  # noqa: E402
 
 _core = cache(openvino.Core)
+# Its bindings set themselves up in a process's first run, and deadlock if a second one joins in.
+_first_run, _set_up = Lock(), Event()
 
 
 class Bfloat16Session:
@@ -22,6 +25,14 @@ class Bfloat16Session:
         self._idle = deque[Any]()
 
     def run(self, _outputs: None, feed: dict[str, Samples]) -> list[Samples]:
+        with _first_run:
+            if not _set_up.is_set():
+                results = self._run(feed)
+                _set_up.set()
+                return results
+        return self._run(feed)
+
+    def _run(self, feed: dict[str, Samples]) -> list[Samples]:
         try:
             request = self._idle.pop()
         except IndexError:  # Requests to one compiled model would take turns.
