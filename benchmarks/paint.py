@@ -45,21 +45,23 @@ def network(photo: Path, folder: Path) -> None:
     pixels, peer = np.asarray(resized(photo, ONE)), johnson.Johnson()
     example = johnson.to_tensor(pixels)
     model = openvino.convert_model(peer, example_input=example, input=[example.shape])
-    compiled = openvino.compile_model(model, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
+    row("1 MP, warm", "seconds", "× eager", "× OpenVINO in float32", "× OpenVINO")
+    row("eager PyTorch", plain := eager("johnson.Johnson()", pixels, folder, 3))
     tuned = warm(lambda: johnson.paint(peer, pixels), 3)
-    plain = eager("johnson.Johnson()", pixels, folder, 3)
-    vino = warm(
-        lambda: johnson.to_pixels(torch.from_numpy(compiled(johnson.to_tensor(pixels))[0])), 3
-    )
-    row("1 MP, warm", "seconds", "× eager", "× OpenVINO")
-    row("eager PyTorch", plain)
     row("eager PyTorch with the huge pages that nst turns on", tuned)
-    row(f"OpenVINO, {compiled.get_property('INFERENCE_PRECISION_HINT')}", vino)
+    peers = [plain]
+    for precision in ({"INFERENCE_PRECISION_HINT": "f32"}, {}):
+        net = openvino.compile_model(model, "CPU", {"PERFORMANCE_HINT": "LATENCY", **precision})
+        seconds = warm(
+            lambda n=net: johnson.to_pixels(torch.from_numpy(n(johnson.to_tensor(pixels))[0])), 3
+        )
+        row(f"OpenVINO, {net.get_property('INFERENCE_PRECISION_HINT').get_type_name()}", seconds)
+        peers.append(seconds)
     for name, style, runs in (("built-in", "udnie", 15), ("checkpoint", folder / "peer.pth", 3)):
         ours = warm(
             lambda s=style: nst.stylize(pixels, s, stroke_size="native", device="cpu"), runs
         )
-        row(name, ours, plain / ours, vino / ours)
+        row(name, ours, *(each / ours for each in peers))
 
 
 def collection(photo: Path, folder: Path) -> None:
