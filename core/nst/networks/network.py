@@ -44,7 +44,9 @@ class Network:
     @cached_property
     def _rounding_runner(self) -> Runner:
         """In bfloat16 where that is faster. Norms would magnify its errors into other strokes."""
-        return self._make_runner(self._graph, self._weights, bfloat16=devices.has_bfloat16())
+        if self._device != "cpu" or not devices.has_bfloat16():
+            return self._runner
+        return self._make_runner(self._graph, self._weights, bfloat16=True)
 
     @property
     def _capacity(self) -> int:
